@@ -19,7 +19,7 @@ package . algo unchecked
 	lines narrow.go narrow=1:34 widen=1:31
 	lines order.go order.rank=1:53,18:54,25:55,28:56,37:57,41:59,48:60,53:62
 	lines radix.go countSpans=1:83,32:84,39:85,48:86,56:87,64:89,72:90,78:91 moveSpans=1:96,39:97,46:98,54:99,58:100,71:102,80:103,88:104,95:105,100:106,107:107,112:108,119:109 radixPass.counterOf=1:49,19:50 radixPass.digit=1:37,18:38 radixPass.keysOf=1:42,24:43,41:44,51:45
-	lines radixtiles.go countInWarp=1:192,23:193,37:194,43:195,47:196,56:197,63:198,67:199,71:201,74:203,89:204,100:205,105:206,110:207,123:209 countTiles=1:85,42:86,52:87,73:88,89:90,94:91 eachOwn=1:64,30:65,53:66,60:67,72:68,76:69,89:71,95:72,100:74,101:76,105:77,111:78,137:79 get=1:115,20:116,26:117,46:119 isWide=1:106 moveKeys=1:123,41:124,54:125,61:126,62:128,75:129 movePairs=1:133,47:134,69:135,76:136,77:138,91:139,98:140,119:141,128:142,133:143,139:144,147:146,152:147,156:148,165:149 ownPosition=1:58,15:59,28:60 packedDigits.add=1:255 packedDigits.at=1:257 put=1:108,20:109,31:110,37:111 radixPass.tileOf=1:52,24:53,38:54 sortTile=1:163,40:164,50:165,62:166,69:167,73:168,80:170,96:171,101:172,110:174,116:175,131:177,136:178,143:179,148:180,154:181,167:183,173:184,181:186,186:187 startOf=1:154,27:155,56:156,60:158 store=1:271,28:272,39:273,56:274 storeKeys=1:260,33:261,37:262,46:263,54:264,65:265,78:267 workspace.findStarts=1:213,19:214,27:215,34:216,39:217,43:218,54:219,59:221,67:222,78:223,84:224,93:225 workspace.sumOfLowerThreads=1:230,22:231,32:232,45:233,48:234,63:235,80:236,85:237,88:240,97:241,104:243,109:244,115:245,129:246,132:249
+	lines radixtiles.go countInWarp=1:199,23:200,37:201,43:202,47:203,56:204,63:205,67:206,71:208,74:210,89:211,100:212,105:213,110:214,123:216 countTiles=1:94,42:95,52:96,73:97,89:99,94:100 eachOwn=1:67,30:68,37:69,60:70,72:71,76:72,89:74,95:75,100:77,101:79,114:80,115:82,119:83,138:84,155:86,161:87,171:88 exchange=1:119,37:120,46:121,51:122,56:123,76:125,81:126,85:127,110:130,114:131,129:132,133:134 moveKeys=1:138,41:139,54:140,61:141,62:143 movePairs=1:147,47:148,69:149,76:150,77:152,93:153,100:154,121:155,133:156 moveTile=1:170,44:171,54:172,66:173,73:174,77:175,84:177,100:178,105:179,114:181,120:182,135:184,140:185,147:186,152:187,158:188,171:190,183:191,194:192,210:194 ownPosition=1:61,15:62,28:63 packedDigits.add=1:262 packedDigits.at=1:264 radixPass.tileOf=1:52,24:53,38:54 sortedPosition=1:116 startOf=1:161,27:162,56:163,60:165 store=1:267,28:268,39:269,56:270 workspace.findStarts=1:220,19:221,27:222,34:223,39:224,43:225,54:226,59:228,67:229,78:230,84:231,93:232 workspace.sumOfLowerThreads=1:237,22:238,32:239,45:240,48:241,63:242,80:243,85:244,88:247,97:248,104:250,109:251,115:252,129:253,132:256
 	lines select.go moveByMasks=1:113,28:114,41:115,56:116,71:117 moveByWarps=1:133,28:134,51:135,60:136,77:137,96:138,114:139,131:142,132:145,139:146,143:147,160:149,169:150,182:151,192:152,197:153,201:154,216:155,233:156,242:157,251:159 packEight=1:100 packFlags=1:80,33:81,47:82,52:83,65:84,72:85,81:87,82:88,97:89,102:90,111:94,116:95
 	lines sort.go gather=1:120,34:121 numberColumns=1:115,23:116
 	lines sorter.go moveBack=1:74,33:75,46:76,54:77
@@ -2770,7 +2770,7 @@ array "counts" i64 1
 array "keys" u32 1
 array "count" i64 1
 shared "seen" 1024
-local "own" 64
+local "own" 80
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -2824,27 +2824,27 @@ b3:
 	line "radixPass.tileOf" 45
 	v35 = sub i64 v34 v31
 	v36 = convert u32 v35
-	v37 = const u32 4096
-	line "eachOwn" 34
+	line "eachOwn" 33
+	clear p5
+	v37 = const u32 5120
+	line "eachOwn" 41
 	v38 = eq bool v36 v37
 	branch b4 b21 v38
 b4:
 	v39 = le bool v0 v31
 	branch b5 b20 v39
 b5:
-	v40 = const i64 -4096
-	line "eachOwn" 50
+	v40 = const i64 -5120
+	line "eachOwn" 57
 	v41 = add i64 v16 v40
 	v42 = le bool v31 v41
 	branch b6 b19 v42
 b6:
-	line "eachOwn" 56
-	clear p5
 	v43 = const u32 32
 	line "ownPosition" 19
 	v44 = div u32 v20 v43
 	v45 = rem u32 v20 v43
-	v46 = const u32 16
+	v46 = const u32 20
 	line "ownPosition" 30
 	v47 = mul u32 v44 v46
 	v48 = mul u32 v47 v43
@@ -2852,84 +2852,85 @@ b6:
 	line "eachOwn" 67
 	v50 = convert i64 v49
 	v51 = add i64 v31 v50
-	v52 = const i64 -1
-	jump b7 v52
+	v52 = const i64 20
+	v53 = const i64 -1
+	jump b7 v53
 b7:
-	v53 = phi i64
+	v54 = phi i64
 	line "eachOwn" 74
-	v54 = add i64 v53 v1
-	v55 = lt bool v54 v9
-	branch b8 b9 v55
+	v55 = add i64 v54 v1
+	v56 = lt bool v55 v52
+	branch b8 b9 v56
 b8:
 	line "eachOwn" 85
-	v56 = mul i64 v54 v13
-	v57 = add i64 v51 v56
+	v57 = mul i64 v55 v13
+	v58 = add i64 v51 v57
 	line "eachOwn" 81
-	checkindex v57 v16
-	v58 = load u32 p2 v57
+	checkindex v58 v16
+	v59 = load u32 p2 v58
 	line "eachOwn" 78
-	checkindex v54 v9
-	v59 = mul i64 v54 v3
-	store p5 v59 v58
+	checkindex v55 v52
+	v60 = mul i64 v55 v3
+	store p5 v60 v59
 	line "eachOwn" 72
-	jump b7 v54
+	jump b7 v55
 b9:
-	jump b10 v52
+	jump b10 v53
 b10:
-	v60 = phi i64
+	v61 = phi i64
 	line "eachOwn" 78
-	v61 = add i64 v60 v1
-	v62 = lt bool v61 v9
-	branch b11 b18 v62
+	v62 = add i64 v61 v1
+	v63 = lt bool v62 v52
+	branch b11 b18 v63
 b11:
-	line "eachOwn" 56
-	checkindex v61 v9
-	v63 = mul i64 v61 v3
-	v64 = load u32 p5 v63
+	line "eachOwn" 33
+	checkindex v62 v52
+	v64 = mul i64 v62 v3
+	v65 = load u32 p5 v64
 	line "order.rank" 21
-	v65 = not u32 v2
-	v66 = and u32 v64 v65
+	v66 = not u32 v2
+	v67 = and u32 v65 v66
 	line "order.rank" 30
-	v67 = and u32 v64 v2
-	v68 = ne bool v67 v18
-	branch b12 b13 v68
+	v68 = and u32 v65 v2
+	v69 = ne bool v68 v18
+	branch b12 b13 v69
 b12:
 	line "order.rank" 39
-	v69 = neg u32 v66
-	jump b14 v69
+	v70 = neg u32 v67
+	jump b14 v70
 b13:
-	jump b14 v66
+	jump b14 v67
 b14:
-	v70 = phi u32
+	v71 = phi u32
 	line "order.rank" 43
-	v71 = lt bool v4 v66
-	branch b15 b16 v71
+	v72 = lt bool v4 v67
+	branch b15 b16 v72
 b15:
 	jump b17 v2
 b16:
-	jump b17 v70
+	jump b17 v71
 b17:
-	v72 = phi u32
+	v73 = phi u32
 	line "order.rank" 55
-	v73 = xor u32 v72 v6
-	v74 = const u32 63
+	v74 = xor u32 v73 v6
+	v75 = const u32 63
 	line "radixPass.digit" 34
-	v75 = and u32 v8 v74
-	v76 = convert u64 v75
-	v77 = shr u32 v73 v76
-	v78 = convert u8 v77
-	v79 = convert u32 v78
-	v80 = const i64 256
+	v76 = and u32 v8 v75
+	v77 = convert u64 v76
+	v78 = shr u32 v74 v77
+	v79 = convert u8 v78
+	v80 = convert u32 v79
+	v81 = const i64 256
 	line "countTiles" 82
-	v81 = convert i64 v79
-	checkindex v81 v80
-	v82 = mul i64 v81 v3
-	v83 = const u32 1
-	v84 = atomic u32 p4 v82 v83 "add"
+	v82 = convert i64 v80
+	checkindex v82 v81
+	v83 = mul i64 v82 v3
+	v84 = const u32 1
+	v85 = atomic u32 p4 v83 v84 "add"
 	line "eachOwn" 97
-	jump b10 v61
+	jump b10 v62
 b18:
-	jump b37
+	jump b42
 b19:
 	jump b22
 b20:
@@ -2937,110 +2938,155 @@ b20:
 b21:
 	jump b22
 b22:
-	jump b23 v0
+	line "eachOwn" 105
+	v86 = eq bool v36 v18
+	branch b23 b24 v86
 b23:
-	v85 = phi i64
-	v86 = const u32 32
-	line "ownPosition" 19
-	v87 = div u32 v20 v86
-	v88 = rem u32 v20 v86
-	v89 = const u32 16
-	line "ownPosition" 30
-	v90 = mul u32 v87 v89
-	v91 = mul u32 v90 v86
-	v92 = add u32 v91 v88
-	v93 = convert u32 v85
-	v94 = mul u32 v93 v86
-	v95 = add u32 v92 v94
-	line "eachOwn" 119
-	v96 = convert i64 v95
-	v97 = add i64 v31 v96
-	line "eachOwn" 122
-	v98 = lt bool v95 v36
-	branch b24 b33 v98
+	jump b26
 b24:
-	v99 = convert u64 v97
-	v100 = convert u64 v16
-	v101 = lt bool v99 v100
-	branch b25 b32 v101
+	v87 = eq bool v16 v0
+	branch b25 b27 v87
 b25:
-	line "eachOwn" 142
-	checkindex v97 v16
-	v102 = load u32 p2 v97
-	line "order.rank" 21
-	v103 = not u32 v2
-	v104 = and u32 v102 v103
-	line "order.rank" 30
-	v105 = and u32 v102 v2
-	v106 = ne bool v105 v18
-	branch b26 b27 v106
+	jump b26
 b26:
-	line "order.rank" 39
-	v107 = neg u32 v104
-	jump b28 v107
+	jump b42
 b27:
-	jump b28 v104
+	v88 = const i64 20
+	v89 = const i64 -1
+	jump b28 v89
 b28:
-	v108 = phi u32
-	line "order.rank" 43
-	v109 = lt bool v4 v104
-	branch b29 b30 v109
+	v90 = phi i64
+	line "eachOwn" 117
+	v91 = add i64 v90 v1
+	v92 = lt bool v91 v88
+	branch b29 b30 v92
 b29:
-	jump b31 v2
+	v93 = const u32 32
+	line "ownPosition" 19
+	v94 = div u32 v20 v93
+	v95 = rem u32 v20 v93
+	v96 = const u32 20
+	line "ownPosition" 30
+	v97 = mul u32 v94 v96
+	v98 = mul u32 v97 v93
+	v99 = add u32 v98 v95
+	v100 = convert u32 v91
+	v101 = mul u32 v100 v93
+	v102 = add u32 v99 v101
+	v103 = const u32 4294967295
+	line "eachOwn" 136
+	v104 = add u32 v36 v103
+	v105 = min u32 v102 v104
+	v106 = convert i64 v105
+	v107 = add i64 v31 v106
+	line "eachOwn" 152
+	v108 = add i64 v16 v89
+	v109 = min i64 v107 v108
+	v110 = max i64 v109 v0
+	line "eachOwn" 143
+	checkindex v110 v16
+	v111 = load u32 p2 v110
+	line "eachOwn" 140
+	checkindex v91 v88
+	v112 = mul i64 v91 v3
+	store p5 v112 v111
+	line "eachOwn" 115
+	jump b28 v91
 b30:
-	jump b31 v108
+	jump b31 v89
 b31:
-	v110 = phi u32
-	line "order.rank" 55
-	v111 = xor u32 v110 v6
-	v112 = const u32 63
-	line "radixPass.digit" 34
-	v113 = and u32 v8 v112
-	v114 = convert u64 v113
-	v115 = shr u32 v111 v114
-	v116 = convert u8 v115
-	v117 = convert u32 v116
-	v118 = const i64 256
-	line "countTiles" 82
-	v119 = convert i64 v117
-	checkindex v119 v118
-	v120 = mul i64 v119 v3
-	v121 = const u32 1
-	v122 = atomic u32 p4 v120 v121 "add"
-	jump b34
+	v113 = phi i64
+	line "eachOwn" 140
+	v114 = add i64 v113 v1
+	v115 = lt bool v114 v88
+	branch b32 b41 v115
 b32:
-	jump b34
+	line "eachOwn" 33
+	checkindex v114 v88
+	v116 = mul i64 v114 v3
+	v117 = load u32 p5 v116
+	v118 = const u32 32
+	line "ownPosition" 19
+	v119 = div u32 v20 v118
+	v120 = rem u32 v20 v118
+	v121 = const u32 20
+	line "ownPosition" 30
+	v122 = mul u32 v119 v121
+	v123 = mul u32 v122 v118
+	v124 = add u32 v123 v120
+	v125 = convert u32 v114
+	v126 = mul u32 v125 v118
+	v127 = add u32 v124 v126
+	line "eachOwn" 166
+	v128 = lt bool v127 v36
+	branch b33 b40 v128
 b33:
-	jump b34
+	line "order.rank" 21
+	v129 = not u32 v2
+	v130 = and u32 v117 v129
+	line "order.rank" 30
+	v131 = and u32 v117 v2
+	v132 = ne bool v131 v18
+	branch b34 b35 v132
 b34:
-	line "eachOwn" 139
-	v123 = add i64 v85 v1
-	v124 = lt bool v123 v9
-	branch b35 b36 v124
+	line "order.rank" 39
+	v133 = neg u32 v130
+	jump b36 v133
 b35:
-	line "eachOwn" 101
-	jump b23 v123
+	jump b36 v130
 b36:
-	jump b37
+	v134 = phi u32
+	line "order.rank" 43
+	v135 = lt bool v4 v130
+	branch b37 b38 v135
 b37:
+	jump b39 v2
+b38:
+	jump b39 v134
+b39:
+	v136 = phi u32
+	line "order.rank" 55
+	v137 = xor u32 v136 v6
+	v138 = const u32 63
+	line "radixPass.digit" 34
+	v139 = and u32 v8 v138
+	v140 = convert u64 v139
+	v141 = shr u32 v137 v140
+	v142 = convert u8 v141
+	v143 = convert u32 v142
+	v144 = const i64 256
+	line "countTiles" 82
+	v145 = convert i64 v143
+	checkindex v145 v144
+	v146 = mul i64 v145 v3
+	v147 = const u32 1
+	v148 = atomic u32 p4 v146 v147 "add"
+	line "eachOwn" 173
+	jump b31 v114
+b40:
+	line "eachOwn" 166
+	jump b31 v114
+b41:
+	jump b42
+b42:
 	line "countTiles" 93
 	barrier
 	line "countTiles" 108
-	v125 = convert i64 v20
-	v126 = const i64 256
+	v149 = convert i64 v20
+	v150 = const i64 256
 	line "radixPass.counterOf" 25
-	v127 = mul i64 v22 v126
-	v128 = add i64 v127 v125
-	v129 = mul i64 v128 v14
-	v130 = add i64 v129 v23
+	v151 = mul i64 v22 v150
+	v152 = add i64 v151 v149
+	v153 = mul i64 v152 v14
+	v154 = add i64 v153 v23
 	line "countTiles" 115
-	checkindex v125 v126
-	v131 = mul i64 v125 v3
-	v132 = load u32 p4 v131
-	v133 = convert i64 v132
+	checkindex v149 v150
+	v155 = mul i64 v149 v3
+	v156 = load u32 p4 v155
+	v157 = convert i64 v156
 	line "countTiles" 96
-	checkindex v130 v15
-	store p1 v130 v133
+	checkindex v154 v15
+	store p1 v154 v157
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -3053,7 +3099,7 @@ b37:
 			}, func(t kernel.Thread) {
 				countTiles[uint32](t, p, counts, keys, count, &seen)
 			})
-		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow, _countTilesRow3}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow, _countTilesRow3}, Steps: _countTilesSteps, Checks: []int{0, 10, 11}, Scratch: 1096, Zeroed: 1024}),
 		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "countTiles" threads
@@ -3062,7 +3108,7 @@ array "counts" i64 1
 array "keys" u64 1
 array "count" i64 1
 shared "seen" 1024
-local "own" 128
+local "own" 160
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -3085,144 +3131,146 @@ b0:
 	v17 = const i64 4
 	v18 = extent i64 p3 0
 	v19 = const u64 0
-	v20 = place i64 0
+	v20 = const u32 0
+	v21 = place i64 0
 	line "countTiles" 50
-	v21 = convert u32 v20
-	v22 = place i64 3
+	v22 = convert u32 v21
+	v23 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v23 = div i64 v22 v14
-	v24 = rem i64 v22 v14
-	v25 = mul i64 v24 v12
+	v24 = div i64 v23 v14
+	v25 = rem i64 v23 v14
+	v26 = mul i64 v25 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v26 = eq bool v18 v0
-	branch b1 b2 v26
+	v27 = eq bool v18 v0
+	branch b1 b2 v27
 b1:
 	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
 	checkindex v0 v18
-	v27 = load i64 p3 v0
-	v28 = min i64 v27 v10
-	jump b3 v28
+	v28 = load i64 p3 v0
+	v29 = min i64 v28 v10
+	jump b3 v29
 b3:
-	v29 = phi i64
+	v30 = phi i64
 	line "radixPass.keysOf" 53
-	v30 = mul i64 v23 v10
-	v31 = min i64 v25 v29
-	v32 = add i64 v30 v31
-	v33 = add i64 v25 v12
-	v34 = min i64 v33 v29
-	v35 = add i64 v30 v34
+	v31 = mul i64 v24 v10
+	v32 = min i64 v26 v30
+	v33 = add i64 v31 v32
+	v34 = add i64 v26 v12
+	v35 = min i64 v34 v30
+	v36 = add i64 v31 v35
 	line "radixPass.tileOf" 45
-	v36 = sub i64 v35 v32
-	v37 = convert u32 v36
-	v38 = const u32 4096
-	line "eachOwn" 34
-	v39 = eq bool v37 v38
-	branch b4 b21 v39
-b4:
-	v40 = le bool v0 v32
-	branch b5 b20 v40
-b5:
-	v41 = const i64 -4096
-	line "eachOwn" 50
-	v42 = add i64 v16 v41
-	v43 = le bool v32 v42
-	branch b6 b19 v43
-b6:
-	line "eachOwn" 56
+	v37 = sub i64 v36 v33
+	v38 = convert u32 v37
+	line "eachOwn" 33
 	clear p5
-	v44 = const u32 32
+	v39 = const u32 5120
+	line "eachOwn" 41
+	v40 = eq bool v38 v39
+	branch b4 b21 v40
+b4:
+	v41 = le bool v0 v33
+	branch b5 b20 v41
+b5:
+	v42 = const i64 -5120
+	line "eachOwn" 57
+	v43 = add i64 v16 v42
+	v44 = le bool v33 v43
+	branch b6 b19 v44
+b6:
+	v45 = const u32 32
 	line "ownPosition" 19
-	v45 = div u32 v21 v44
-	v46 = rem u32 v21 v44
-	v47 = const u32 16
+	v46 = div u32 v22 v45
+	v47 = rem u32 v22 v45
+	v48 = const u32 20
 	line "ownPosition" 30
-	v48 = mul u32 v45 v47
-	v49 = mul u32 v48 v44
-	v50 = add u32 v49 v46
+	v49 = mul u32 v46 v48
+	v50 = mul u32 v49 v45
+	v51 = add u32 v50 v47
 	line "eachOwn" 67
-	v51 = convert i64 v50
-	v52 = add i64 v32 v51
-	v53 = const i64 -1
-	jump b7 v53
+	v52 = convert i64 v51
+	v53 = add i64 v33 v52
+	v54 = const i64 -1
+	jump b7 v54
 b7:
-	v54 = phi i64
+	v55 = phi i64
 	line "eachOwn" 74
-	v55 = add i64 v54 v1
-	v56 = lt bool v55 v5
-	branch b8 b9 v56
+	v56 = add i64 v55 v1
+	v57 = const i64 20
+	v58 = lt bool v56 v57
+	branch b8 b9 v58
 b8:
 	line "eachOwn" 85
-	v57 = mul i64 v55 v9
-	v58 = add i64 v52 v57
+	v59 = mul i64 v56 v9
+	v60 = add i64 v53 v59
 	line "eachOwn" 81
-	checkindex v58 v16
-	v59 = load u64 p2 v58
+	checkindex v60 v16
+	v61 = load u64 p2 v60
 	line "eachOwn" 78
-	checkindex v55 v5
-	v60 = mul i64 v55 v3
-	store p5 v60 v59
+	checkindex v56 v57
+	v62 = mul i64 v56 v3
+	store p5 v62 v61
 	line "eachOwn" 72
-	jump b7 v55
+	jump b7 v56
 b9:
-	jump b10 v53
+	jump b10 v54
 b10:
-	v61 = phi i64
+	v63 = phi i64
 	line "eachOwn" 78
-	v62 = add i64 v61 v1
-	v63 = lt bool v62 v5
-	branch b11 b18 v63
+	v64 = add i64 v63 v1
+	v65 = lt bool v64 v57
+	branch b11 b18 v65
 b11:
-	line "eachOwn" 56
-	checkindex v62 v5
-	v64 = mul i64 v62 v3
-	v65 = load u64 p5 v64
+	line "eachOwn" 33
+	checkindex v64 v57
+	v66 = mul i64 v64 v3
+	v67 = load u64 p5 v66
 	line "order.rank" 21
-	v66 = not u64 v2
-	v67 = and u64 v65 v66
+	v68 = not u64 v2
+	v69 = and u64 v67 v68
 	line "order.rank" 30
-	v68 = and u64 v65 v2
-	v69 = ne bool v68 v19
-	branch b12 b13 v69
+	v70 = and u64 v67 v2
+	v71 = ne bool v70 v19
+	branch b12 b13 v71
 b12:
 	line "order.rank" 39
-	v70 = neg u64 v67
-	jump b14 v70
+	v72 = neg u64 v69
+	jump b14 v72
 b13:
-	jump b14 v67
+	jump b14 v69
 b14:
-	v71 = phi u64
+	v73 = phi u64
 	line "order.rank" 43
-	v72 = lt bool v4 v67
-	branch b15 b16 v72
+	v74 = lt bool v4 v69
+	branch b15 b16 v74
 b15:
 	jump b17 v2
 b16:
-	jump b17 v71
+	jump b17 v73
 b17:
-	v73 = phi u64
+	v75 = phi u64
 	line "order.rank" 55
-	v74 = xor u64 v73 v6
-	v75 = const u32 63
+	v76 = xor u64 v75 v6
+	v77 = const u32 63
 	line "radixPass.digit" 34
-	v76 = and u32 v8 v75
-	v77 = convert u64 v76
-	v78 = shr u64 v74 v77
-	v79 = convert u8 v78
-	v80 = convert u32 v79
-	v81 = const i64 256
+	v78 = and u32 v8 v77
+	v79 = convert u64 v78
+	v80 = shr u64 v76 v79
+	v81 = convert u8 v80
+	v82 = convert u32 v81
+	v83 = const i64 256
 	line "countTiles" 82
-	v82 = convert i64 v80
-	checkindex v82 v81
-	v83 = mul i64 v82 v17
-	v84 = const u32 1
-	v85 = atomic u32 p4 v83 v84 "add"
+	v84 = convert i64 v82
+	checkindex v84 v83
+	v85 = mul i64 v84 v17
+	v86 = const u32 1
+	v87 = atomic u32 p4 v85 v86 "add"
 	line "eachOwn" 97
-	jump b10 v62
+	jump b10 v64
 b18:
-	jump b37
+	jump b42
 b19:
 	jump b22
 b20:
@@ -3230,110 +3278,155 @@ b20:
 b21:
 	jump b22
 b22:
-	jump b23 v0
+	line "eachOwn" 105
+	v88 = eq bool v38 v20
+	branch b23 b24 v88
 b23:
-	v86 = phi i64
-	v87 = const u32 32
-	line "ownPosition" 19
-	v88 = div u32 v21 v87
-	v89 = rem u32 v21 v87
-	v90 = const u32 16
-	line "ownPosition" 30
-	v91 = mul u32 v88 v90
-	v92 = mul u32 v91 v87
-	v93 = add u32 v92 v89
-	v94 = convert u32 v86
-	v95 = mul u32 v94 v87
-	v96 = add u32 v93 v95
-	line "eachOwn" 119
-	v97 = convert i64 v96
-	v98 = add i64 v32 v97
-	line "eachOwn" 122
-	v99 = lt bool v96 v37
-	branch b24 b33 v99
+	jump b26
 b24:
-	v100 = convert u64 v98
-	v101 = convert u64 v16
-	v102 = lt bool v100 v101
-	branch b25 b32 v102
+	v89 = eq bool v16 v0
+	branch b25 b27 v89
 b25:
-	line "eachOwn" 142
-	checkindex v98 v16
-	v103 = load u64 p2 v98
-	line "order.rank" 21
-	v104 = not u64 v2
-	v105 = and u64 v103 v104
-	line "order.rank" 30
-	v106 = and u64 v103 v2
-	v107 = ne bool v106 v19
-	branch b26 b27 v107
+	jump b26
 b26:
-	line "order.rank" 39
-	v108 = neg u64 v105
-	jump b28 v108
+	jump b42
 b27:
-	jump b28 v105
+	v90 = const i64 -1
+	jump b28 v90
 b28:
-	v109 = phi u64
-	line "order.rank" 43
-	v110 = lt bool v4 v105
-	branch b29 b30 v110
+	v91 = phi i64
+	line "eachOwn" 117
+	v92 = add i64 v91 v1
+	v93 = const i64 20
+	v94 = lt bool v92 v93
+	branch b29 b30 v94
 b29:
-	jump b31 v2
+	v95 = const u32 32
+	line "ownPosition" 19
+	v96 = div u32 v22 v95
+	v97 = rem u32 v22 v95
+	v98 = const u32 20
+	line "ownPosition" 30
+	v99 = mul u32 v96 v98
+	v100 = mul u32 v99 v95
+	v101 = add u32 v100 v97
+	v102 = convert u32 v92
+	v103 = mul u32 v102 v95
+	v104 = add u32 v101 v103
+	v105 = const u32 4294967295
+	line "eachOwn" 136
+	v106 = add u32 v38 v105
+	v107 = min u32 v104 v106
+	v108 = convert i64 v107
+	v109 = add i64 v33 v108
+	line "eachOwn" 152
+	v110 = add i64 v16 v90
+	v111 = min i64 v109 v110
+	v112 = max i64 v111 v0
+	line "eachOwn" 143
+	checkindex v112 v16
+	v113 = load u64 p2 v112
+	line "eachOwn" 140
+	checkindex v92 v93
+	v114 = mul i64 v92 v3
+	store p5 v114 v113
+	line "eachOwn" 115
+	jump b28 v92
 b30:
-	jump b31 v109
+	jump b31 v90
 b31:
-	v111 = phi u64
-	line "order.rank" 55
-	v112 = xor u64 v111 v6
-	v113 = const u32 63
-	line "radixPass.digit" 34
-	v114 = and u32 v8 v113
-	v115 = convert u64 v114
-	v116 = shr u64 v112 v115
-	v117 = convert u8 v116
-	v118 = convert u32 v117
-	v119 = const i64 256
-	line "countTiles" 82
-	v120 = convert i64 v118
-	checkindex v120 v119
-	v121 = mul i64 v120 v17
-	v122 = const u32 1
-	v123 = atomic u32 p4 v121 v122 "add"
-	jump b34
+	v115 = phi i64
+	line "eachOwn" 140
+	v116 = add i64 v115 v1
+	v117 = lt bool v116 v93
+	branch b32 b41 v117
 b32:
-	jump b34
+	line "eachOwn" 33
+	checkindex v116 v93
+	v118 = mul i64 v116 v3
+	v119 = load u64 p5 v118
+	v120 = const u32 32
+	line "ownPosition" 19
+	v121 = div u32 v22 v120
+	v122 = rem u32 v22 v120
+	v123 = const u32 20
+	line "ownPosition" 30
+	v124 = mul u32 v121 v123
+	v125 = mul u32 v124 v120
+	v126 = add u32 v125 v122
+	v127 = convert u32 v116
+	v128 = mul u32 v127 v120
+	v129 = add u32 v126 v128
+	line "eachOwn" 166
+	v130 = lt bool v129 v38
+	branch b33 b40 v130
 b33:
-	jump b34
+	line "order.rank" 21
+	v131 = not u64 v2
+	v132 = and u64 v119 v131
+	line "order.rank" 30
+	v133 = and u64 v119 v2
+	v134 = ne bool v133 v19
+	branch b34 b35 v134
 b34:
-	line "eachOwn" 139
-	v124 = add i64 v86 v1
-	v125 = lt bool v124 v5
-	branch b35 b36 v125
+	line "order.rank" 39
+	v135 = neg u64 v132
+	jump b36 v135
 b35:
-	line "eachOwn" 101
-	jump b23 v124
+	jump b36 v132
 b36:
-	jump b37
+	v136 = phi u64
+	line "order.rank" 43
+	v137 = lt bool v4 v132
+	branch b37 b38 v137
 b37:
+	jump b39 v2
+b38:
+	jump b39 v136
+b39:
+	v138 = phi u64
+	line "order.rank" 55
+	v139 = xor u64 v138 v6
+	v140 = const u32 63
+	line "radixPass.digit" 34
+	v141 = and u32 v8 v140
+	v142 = convert u64 v141
+	v143 = shr u64 v139 v142
+	v144 = convert u8 v143
+	v145 = convert u32 v144
+	v146 = const i64 256
+	line "countTiles" 82
+	v147 = convert i64 v145
+	checkindex v147 v146
+	v148 = mul i64 v147 v17
+	v149 = const u32 1
+	v150 = atomic u32 p4 v148 v149 "add"
+	line "eachOwn" 173
+	jump b31 v116
+b40:
+	line "eachOwn" 166
+	jump b31 v116
+b41:
+	jump b42
+b42:
 	line "countTiles" 93
 	barrier
 	line "countTiles" 108
-	v126 = convert i64 v21
-	v127 = const i64 256
+	v151 = convert i64 v22
+	v152 = const i64 256
 	line "radixPass.counterOf" 25
-	v128 = mul i64 v23 v127
-	v129 = add i64 v128 v126
-	v130 = mul i64 v129 v14
-	v131 = add i64 v130 v24
+	v153 = mul i64 v24 v152
+	v154 = add i64 v153 v151
+	v155 = mul i64 v154 v14
+	v156 = add i64 v155 v25
 	line "countTiles" 115
-	checkindex v126 v127
-	v132 = mul i64 v126 v17
-	v133 = load u32 p4 v132
-	v134 = convert i64 v133
+	checkindex v151 v152
+	v157 = mul i64 v151 v17
+	v158 = load u32 p4 v157
+	v159 = convert i64 v158
 	line "countTiles" 96
-	checkindex v131 v15
-	store p1 v131 v134
+	checkindex v156 v15
+	store p1 v156 v159
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -3346,7 +3439,7 @@ b37:
 			}, func(t kernel.Thread) {
 				countTiles[uint64](t, p, counts, keys, count, &seen)
 			})
-		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow2, _countTilesRow4}, Steps: _countTilesSteps, Checks: []int{0, 8, 9}, Scratch: 1096, Zeroed: 1024}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_countTilesRow2, _countTilesRow4}, Steps: _countTilesSteps, Checks: []int{0, 10, 11}, Scratch: 1096, Zeroed: 1024}),
 	}
 }}
 
@@ -3366,12 +3459,14 @@ array "starts" i64 1
 array "dst" u32 1
 array "src" u32 1
 array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 64
-local "own" 64
+shared "shared" 30752
+local "places" 80
+local "stored" 20
+local "keys" 80
+local "own" 80
 local "counts" 32
-local "moved" 16
+local "sorted" 80
+local "array" 80
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -3392,793 +3487,7 @@ b0:
 	v15 = extent i64 p1 0
 	v16 = extent i64 p2 0
 	v17 = extent i64 p3 0
-	v18 = extent i64 p4 0
-	v19 = place i64 3
-	line "radixPass.keysOf" 28
-	checkdivisor v14
-	v20 = div i64 v19 v14
-	v21 = rem i64 v19 v14
-	v22 = mul i64 v21 v12
-	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v23 = eq bool v18 v0
-	branch b1 b2 v23
-b1:
-	jump b3 v10
-b2:
-	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v18
-	v24 = load i64 p4 v0
-	v25 = min i64 v24 v10
-	jump b3 v25
-b3:
-	v26 = phi i64
-	line "radixPass.keysOf" 53
-	v27 = mul i64 v20 v10
-	v28 = min i64 v22 v26
-	v29 = add i64 v27 v28
-	v30 = add i64 v22 v12
-	v31 = min i64 v30 v26
-	v32 = add i64 v27 v31
-	v33 = const u32 0
-	line "radixPass.tileOf" 40
-	v34 = sub i64 v32 v29
-	v35 = convert u32 v34
-	line "moveKeys" 58
-	v36 = eq bool v35 v33
-	branch b4 b5 v36
-b4:
-	jump b104
-b5:
-	v37 = place i64 0
-	v38 = const i64 256
-	line "radixPass.counterOf" 25
-	v39 = mul i64 v20 v38
-	v40 = add i64 v39 v37
-	v41 = mul i64 v40 v14
-	v42 = add i64 v41 v21
-	line "startOf" 47
-	v43 = convert u64 v42
-	v44 = convert u64 v15
-	v45 = lt bool v43 v44
-	branch b6 b7 v45
-b6:
-	line "startOf" 58
-	checkindex v42 v15
-	v46 = load i64 p1 v42
-	jump b8 v46
-b7:
-	jump b8 v0
-b8:
-	v47 = phi i64
-	line "sortTile" 35
-	clear p6
-	line "sortTile" 43
-	v48 = convert u32 v37
-	v49 = const u32 32
-	line "sortTile" 58
-	v50 = div u32 v48 v49
-	v51 = convert i64 v50
-	line "sortTile" 56
-	checkindex v51 v5
-	v52 = const i64 1024
-	v53 = mul i64 v51 v52
-	line "sortTile" 65
-	clear p7
-	v54 = const i64 20
-	v55 = const i64 28
-	v56 = const i64 36
-	v57 = const i64 40
-	v58 = const i64 44
-	v59 = const i64 48
-	v60 = const i64 52
-	v61 = const i64 56
-	v62 = const i64 60
-	v63 = const i64 -1
-	jump b9 v63
-b9:
-	v64 = phi i64
-	line "sortTile" 71
-	v65 = add i64 v64 v1
-	v66 = lt bool v65 v9
-	branch b10 b11 v66
-b10:
-	line "sortTile" 75
-	checkindex v65 v9
-	v67 = mul i64 v65 v3
-	v68 = const u32 255
-	store p6 v67 v68
-	line "sortTile" 69
-	jump b9 v65
-b11:
-	v69 = const u32 4096
-	line "eachOwn" 34
-	v70 = eq bool v35 v69
-	branch b12 b29 v70
-b12:
-	v71 = le bool v0 v29
-	branch b13 b28 v71
-b13:
-	v72 = const i64 -4096
-	line "eachOwn" 50
-	v73 = add i64 v17 v72
-	v74 = le bool v29 v73
-	branch b14 b27 v74
-b14:
-	line "eachOwn" 56
-	clear p8
-	line "ownPosition" 24
-	v75 = rem u32 v48 v49
-	v76 = const u32 16
-	line "ownPosition" 30
-	v77 = mul u32 v50 v76
-	v78 = mul u32 v77 v49
-	v79 = add u32 v78 v75
-	line "eachOwn" 67
-	v80 = convert i64 v79
-	v81 = add i64 v29 v80
-	jump b15 v63
-b15:
-	v82 = phi i64
-	line "eachOwn" 74
-	v83 = add i64 v82 v1
-	v84 = lt bool v83 v9
-	branch b16 b17 v84
-b16:
-	line "eachOwn" 85
-	v85 = mul i64 v83 v13
-	v86 = add i64 v81 v85
-	line "eachOwn" 81
-	checkindex v86 v17
-	v87 = load u32 p3 v86
-	line "eachOwn" 78
-	checkindex v83 v9
-	v88 = mul i64 v83 v3
-	store p8 v88 v87
-	line "eachOwn" 72
-	jump b15 v83
-b17:
-	jump b18 v63
-b18:
-	v89 = phi i64
-	line "eachOwn" 78
-	v90 = add i64 v89 v1
-	v91 = lt bool v90 v9
-	branch b19 b26 v91
-b19:
-	line "eachOwn" 56
-	checkindex v90 v9
-	v92 = mul i64 v90 v3
-	v93 = load u32 p8 v92
-	line "sortTile" 98
-	store p7 v92 v93
-	line "order.rank" 21
-	v94 = not u32 v2
-	v95 = and u32 v93 v94
-	line "order.rank" 30
-	v96 = and u32 v93 v2
-	v97 = ne bool v96 v33
-	branch b20 b21 v97
-b20:
-	line "order.rank" 39
-	v98 = neg u32 v95
-	jump b22 v98
-b21:
-	jump b22 v95
-b22:
-	v99 = phi u32
-	line "order.rank" 43
-	v100 = lt bool v4 v95
-	branch b23 b24 v100
-b23:
-	jump b25 v2
-b24:
-	jump b25 v99
-b25:
-	v101 = phi u32
-	line "order.rank" 55
-	v102 = xor u32 v101 v6
-	v103 = const u32 63
-	line "radixPass.digit" 34
-	v104 = and u32 v8 v103
-	v105 = convert u64 v104
-	v106 = shr u32 v102 v105
-	v107 = convert u8 v106
-	v108 = convert u32 v107
-	line "sortTile" 103
-	store p6 v92 v108
-	line "eachOwn" 97
-	jump b18 v90
-b26:
-	jump b45
-b27:
-	jump b30
-b28:
-	jump b30
-b29:
-	jump b30
-b30:
-	jump b31 v0
-b31:
-	v109 = phi i64
-	line "ownPosition" 24
-	v110 = rem u32 v48 v49
-	v111 = const u32 16
-	line "ownPosition" 30
-	v112 = mul u32 v50 v111
-	v113 = mul u32 v112 v49
-	v114 = add u32 v113 v110
-	v115 = convert u32 v109
-	v116 = mul u32 v115 v49
-	v117 = add u32 v114 v116
-	line "eachOwn" 119
-	v118 = convert i64 v117
-	v119 = add i64 v29 v118
-	line "eachOwn" 122
-	v120 = lt bool v117 v35
-	branch b32 b41 v120
-b32:
-	v121 = convert u64 v119
-	v122 = convert u64 v17
-	v123 = lt bool v121 v122
-	branch b33 b40 v123
-b33:
-	line "eachOwn" 142
-	checkindex v119 v17
-	v124 = load u32 p3 v119
-	line "sortTile" 98
-	checkindex v109 v9
-	v125 = mul i64 v109 v3
-	store p7 v125 v124
-	line "order.rank" 21
-	v126 = not u32 v2
-	v127 = and u32 v124 v126
-	line "order.rank" 30
-	v128 = and u32 v124 v2
-	v129 = ne bool v128 v33
-	branch b34 b35 v129
-b34:
-	line "order.rank" 39
-	v130 = neg u32 v127
-	jump b36 v130
-b35:
-	jump b36 v127
-b36:
-	v131 = phi u32
-	line "order.rank" 43
-	v132 = lt bool v4 v127
-	branch b37 b38 v132
-b37:
-	jump b39 v2
-b38:
-	jump b39 v131
-b39:
-	v133 = phi u32
-	line "order.rank" 55
-	v134 = xor u32 v133 v6
-	v135 = const u32 63
-	line "radixPass.digit" 34
-	v136 = and u32 v8 v135
-	v137 = convert u64 v136
-	v138 = shr u32 v134 v137
-	v139 = convert u8 v138
-	v140 = convert u32 v139
-	line "sortTile" 103
-	store p6 v125 v140
-	jump b42
-b40:
-	jump b42
-b41:
-	jump b42
-b42:
-	line "eachOwn" 139
-	v141 = add i64 v109 v1
-	v142 = lt bool v141 v9
-	branch b43 b44 v142
-b43:
-	line "eachOwn" 101
-	jump b31 v141
-b44:
-	jump b45
-b45:
-	jump b46 v63
-b46:
-	v143 = phi i64
-	line "sortTile" 82
-	v144 = add i64 v143 v1
-	v145 = lt bool v144 v9
-	branch b47 b57 v145
-b47:
-	line "sortTile" 35
-	checkindex v144 v9
-	v146 = mul i64 v144 v3
-	v147 = load u32 p6 v146
-	v148 = const u32 256
-	line "sortTile" 125
-	v149 = rem u32 v147 v148
-	line "countInWarp" 33
-	v150 = rem u32 v48 v49
-	v151 = const u32 4294967295
-	jump b48 v0 v151
-b48:
-	v152 = phi i64
-	v153 = phi u32
-	v154 = const u32 1
-	line "countInWarp" 52
-	checkshift v152
-	v155 = convert u64 v152
-	v156 = shl u32 v154 v155
-	v157 = and u32 v149 v156
-	v158 = ne bool v157 v33
-	line "countInWarp" 61
-	v159 = ballot u32 v158
-	branch b49 b50 v158
-b49:
-	jump b51 v159
-b50:
-	line "countInWarp" 69
-	v160 = not u32 v159
-	jump b51 v160
-b51:
-	v161 = phi u32
-	line "countInWarp" 72
-	v162 = and u32 v153 v161
-	v163 = add i64 v152 v1
-	v164 = lt bool v163 v5
-	branch b52 b53 v164
-b52:
-	line "countInWarp" 43
-	jump b48 v163 v162
-b53:
-	line "countInWarp" 85
-	v165 = convert u64 v150
-	v166 = shl u32 v154 v165
-	v167 = add u32 v166 v151
-	v168 = and u32 v162 v167
-	v169 = onescount u32 v168
-	line "countInWarp" 96
-	v170 = call i64 0 v162 "Len32"
-	v171 = add i64 v170 v63
-	v172 = convert u32 v171
-	line "countInWarp" 107
-	v173 = eq bool v150 v172
-	branch b54 b55 v173
-b54:
-	line "countInWarp" 118
-	v174 = convert i64 v149
-	checkindex v174 v38
-	v175 = mul i64 v174 v3
-	v176 = add i64 v53 v175
-	v177 = add u32 v169 v154
-	v178 = atomic u32 p5 v176 v177 "add"
-	jump b56 v178
-b55:
-	jump b56 v33
-b56:
-	v179 = phi u32
-	line "countInWarp" 133
-	v180 = rem u32 v172 v49
-	v181 = convert i64 v180
-	v182 = shuffle u32 v179 v181
-	v183 = add u32 v182 v169
-	v184 = const u64 8
-	line "sortTile" 127
-	v185 = shl u32 v183 v184
-	v186 = add u32 v185 v147
-	store p6 v146 v186
-	jump b46 v144
-b57:
-	line "sortTile" 135
-	barrier
-	line "workspace.findStarts" 30
-	clear p9
-	jump b58 v63 v33
-b58:
-	v187 = phi i64
-	v188 = phi u32
-	line "workspace.findStarts" 37
-	v189 = add i64 v187 v1
-	v190 = lt bool v189 v5
-	branch b59 b60 v190
-b59:
-	line "workspace.findStarts" 50
-	checkindex v189 v5
-	v191 = mul i64 v189 v52
-	line "workspace.findStarts" 52
-	checkindex v37 v38
-	v192 = mul i64 v37 v3
-	v193 = add i64 v191 v192
-	v194 = load u32 p5 v193
-	v195 = mul i64 v189 v3
-	store p9 v195 v194
-	line "workspace.findStarts" 57
-	v196 = load u32 p9 v195
-	v197 = add u32 v188 v196
-	line "workspace.findStarts" 39
-	jump b58 v189 v197
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v198 = rem u32 v48 v49
-	v199 = const u32 1
-	jump b61 v199 v188
-b61:
-	v200 = phi u32
-	v201 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v202 = lt bool v200 v49
-	branch b62 b66 v202
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v203 = sub u32 v198 v200
-	v204 = rem u32 v203 v49
-	v205 = convert i64 v204
-	v206 = shuffle u32 v201 v205
-	line "workspace.sumOfLowerThreads" 82
-	v207 = le bool v200 v198
-	branch b63 b64 v207
-b63:
-	line "workspace.sumOfLowerThreads" 86
-	v208 = add u32 v201 v206
-	jump b65 v208
-b64:
-	jump b65 v201
-b65:
-	v209 = phi u32
-	v210 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v211 = mul u32 v200 v210
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v211 v209
-b66:
-	v212 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v213 = eq bool v198 v212
-	branch b67 b68 v213
-b67:
-	v214 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v215 = mul i64 v51 v3
-	v216 = add i64 v215 v214
-	store p5 v216 v201
-	jump b69
-b68:
-	jump b69
-b69:
-	line "workspace.sumOfLowerThreads" 108
-	barrier
-	v217 = const i64 8192
-	jump b70 v63 v201
-b70:
-	v218 = phi i64
-	v219 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v220 = add i64 v218 v1
-	v221 = lt bool v220 v5
-	branch b71 b74 v221
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v220 v5
-	v222 = mul i64 v220 v3
-	v223 = add i64 v222 v217
-	v224 = load u32 p5 v223
-	line "workspace.sumOfLowerThreads" 124
-	v225 = convert u32 v220
-	v226 = lt bool v225 v50
-	branch b72 b73 v226
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v227 = add u32 v219 v224
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v220 v227
-b73:
-	jump b70 v220 v219
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v228 = sub u32 v219 v188
-	v229 = const i64 8224
-	line "workspace.findStarts" 70
-	v230 = convert i64 v228
-	v231 = sub i64 v47 v230
-	line "workspace.findStarts" 71
-	checkindex v37 v38
-	v232 = mul i64 v37 v5
-	v233 = add i64 v232 v229
-	store p5 v233 v231
-	jump b75 v63 v228
-b75:
-	v234 = phi i64
-	v235 = phi u32
-	line "workspace.findStarts" 60
-	v236 = add i64 v234 v1
-	v237 = lt bool v236 v5
-	branch b76 b77 v237
-b76:
-	line "workspace.findStarts" 30
-	checkindex v236 v5
-	v238 = mul i64 v236 v3
-	v239 = load u32 p9 v238
-	line "workspace.findStarts" 88
-	v240 = mul i64 v236 v52
-	v241 = mul i64 v37 v3
-	v242 = add i64 v240 v241
-	store p5 v242 v235
-	line "workspace.findStarts" 94
-	v243 = add u32 v235 v239
-	jump b75 v236 v243
-b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v63
-b78:
-	v244 = phi i64
-	v245 = add i64 v244 v1
-	v246 = lt bool v245 v9
-	branch b79 b80 v246
-b79:
-	line "sortTile" 35
-	checkindex v245 v9
-	v247 = mul i64 v245 v3
-	v248 = load u32 p6 v247
-	v249 = const u32 256
-	line "sortTile" 161
-	v250 = rem u32 v248 v249
-	v251 = convert i64 v250
-	line "sortTile" 159
-	checkindex v251 v38
-	v252 = mul i64 v251 v3
-	v253 = add i64 v53 v252
-	v254 = load u32 p5 v253
-	v255 = const u64 8
-	v256 = shr u32 v248 v255
-	v257 = add u32 v254 v256
-	store p6 v247 v257
-	jump b78 v245
-b80:
-	jump b81 v63
-b81:
-	v258 = phi i64
-	line "sortTile" 156
-	v259 = add i64 v258 v1
-	v260 = lt bool v259 v9
-	branch b82 b83 v260
-b82:
-	line "sortTile" 65
-	checkindex v259 v9
-	v261 = mul i64 v259 v3
-	v262 = load u32 p7 v261
-	line "sortTile" 178
-	v263 = load u32 p6 v261
-	v264 = const i64 10272
-	line "put" 23
-	v265 = rem u32 v263 v69
-	v266 = const i64 4096
-	v267 = convert i64 v265
-	line "put" 24
-	checkindex v267 v266
-	v268 = mul i64 v267 v3
-	v269 = add i64 v268 v264
-	store p5 v269 v262
-	line "sortTile" 175
-	jump b81 v259
-b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v270 = load u32 p6 v0
-	v271 = load u32 p6 v3
-	v272 = load u32 p6 v5
-	v273 = load u32 p6 v7
-	v274 = load u32 p6 v9
-	v275 = load u32 p6 v54
-	v276 = load u32 p6 v11
-	v277 = load u32 p6 v55
-	v278 = load u32 p6 v13
-	v279 = load u32 p6 v56
-	v280 = load u32 p6 v57
-	v281 = load u32 p6 v58
-	v282 = load u32 p6 v59
-	v283 = load u32 p6 v60
-	v284 = load u32 p6 v61
-	v285 = load u32 p6 v62
-	store p6 v0 v270
-	store p6 v3 v271
-	store p6 v5 v272
-	store p6 v7 v273
-	store p6 v9 v274
-	store p6 v54 v275
-	store p6 v11 v276
-	store p6 v55 v277
-	store p6 v13 v278
-	store p6 v56 v279
-	store p6 v57 v280
-	store p6 v58 v281
-	store p6 v59 v282
-	store p6 v60 v283
-	store p6 v61 v284
-	store p6 v62 v285
-	line "storeKeys" 30
-	clear p10
-	jump b84 v0
-b84:
-	v286 = phi i64
-	line "storeKeys" 40
-	v287 = convert u32 v286
-	v288 = const u32 256
-	v289 = mul u32 v287 v288
-	v290 = add u32 v289 v48
-	v291 = const i64 10272
-	v292 = const i64 4096
-	line "get" 51
-	v293 = convert i64 v290
-	line "get" 52
-	checkindex v293 v292
-	v294 = mul i64 v293 v3
-	v295 = add i64 v294 v291
-	v296 = load u32 p5 v295
-	line "order.rank" 21
-	v297 = not u32 v2
-	v298 = and u32 v296 v297
-	line "order.rank" 30
-	v299 = and u32 v296 v2
-	v300 = ne bool v299 v33
-	branch b85 b86 v300
-b85:
-	line "order.rank" 39
-	v301 = neg u32 v298
-	jump b87 v301
-b86:
-	jump b87 v298
-b87:
-	v302 = phi u32
-	line "order.rank" 43
-	v303 = lt bool v4 v298
-	branch b88 b89 v303
-b88:
-	jump b90 v2
-b89:
-	jump b90 v302
-b90:
-	v304 = phi u32
-	line "order.rank" 55
-	v305 = xor u32 v304 v6
-	v306 = const u32 63
-	line "radixPass.digit" 34
-	v307 = and u32 v8 v306
-	v308 = convert u64 v307
-	v309 = shr u32 v305 v308
-	v310 = convert u8 v309
-	v311 = convert u32 v310
-	line "packedDigits.add" 21
-	v312 = div i64 v286 v3
-	v313 = rem i64 v286 v3
-	v314 = mul i64 v313 v5
-	line "packedDigits.add" 24
-	checkshift v314
-	v315 = convert u64 v314
-	v316 = shl u32 v311 v315
-	line "packedDigits.add" 19
-	checkindex v312 v3
-	v317 = mul i64 v312 v3
-	v318 = load u32 p10 v317
-	v319 = or u32 v318 v316
-	store p10 v317 v319
-	line "order.rank" 34
-	branch b91 b92 v300
-b91:
-	line "order.rank" 39
-	v320 = neg u32 v298
-	jump b93 v320
-b92:
-	jump b93 v298
-b93:
-	v321 = phi u32
-	line "order.rank" 43
-	branch b94 b95 v303
-b94:
-	jump b96 v2
-b95:
-	jump b96 v321
-b96:
-	v322 = phi u32
-	line "order.rank" 55
-	v323 = xor u32 v322 v6
-	line "radixPass.digit" 30
-	v324 = shr u32 v323 v308
-	v325 = convert u8 v324
-	v326 = convert u32 v325
-	line "store" 33
-	v327 = convert i64 v326
-	checkindex v327 v38
-	v328 = mul i64 v327 v5
-	v329 = add i64 v328 v229
-	v330 = load i64 p5 v329
-	v331 = add i64 v330 v293
-	line "store" 41
-	v332 = lt bool v290 v35
-	branch b97 b100 v332
-b97:
-	v333 = convert u64 v331
-	v334 = convert u64 v16
-	v335 = lt bool v333 v334
-	branch b98 b99 v335
-b98:
-	line "store" 58
-	checkindex v331 v16
-	store p2 v331 v296
-	jump b101
-b99:
-	jump b101
-b100:
-	jump b101
-b101:
-	line "storeKeys" 67
-	v336 = add i64 v286 v1
-	v337 = lt bool v336 v9
-	branch b102 b103 v337
-b102:
-	line "storeKeys" 33
-	jump b84 v336
-b103:
-	line "storeKeys" 79
-	v338 = load u32 p10 v0
-	v339 = load u32 p10 v3
-	v340 = load u32 p10 v5
-	v341 = load u32 p10 v7
-	store p10 v0 v338
-	store p10 v3 v339
-	store p10 v5 v340
-	store p10 v7 v341
-	jump b104
-b104:
-	line "moveKeys" 77
-	return
-`, func(chunk *abi.Chunk) {
-			p := abi.Scalar[radixPass[uint32]](chunk, 0)
-			starts := abi.Slice[int](chunk, 1)
-			dst := abi.Slice[uint32](chunk, 2)
-			src := abi.Slice[uint32](chunk, 3)
-			count := abi.Slice[int](chunk, 4)
-			var shared kernel.Shared[workspace]
-			chunk.Threads(func() {
-				shared = kernel.Shared[workspace]{}
-			}, func(t kernel.Thread) {
-				moveKeys[uint32](t, p, starts, dst, src, count, &shared)
-			})
-		}),
-		"uint64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "moveKeys" threads
-scalar "p" 56
-array "starts" i64 1
-array "dst" u64 1
-array "src" u64 1
-array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 128
-local "own" 128
-local "counts" 32
-local "moved" 16
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	line "moveKeys" 3
-	v2 = load u64 p0 v0
-	v3 = const i64 8
-	v4 = load u64 p0 v3
-	v5 = const i64 16
-	v6 = load u64 p0 v5
-	v7 = const i64 24
-	v8 = load u32 p0 v7
-	v9 = const i64 32
-	v10 = load i64 p0 v9
-	v11 = const i64 40
-	v12 = load i64 p0 v11
-	v13 = const i64 48
-	v14 = load i64 p0 v13
-	v15 = extent i64 p1 0
-	v16 = extent i64 p2 0
-	v17 = const i64 4
-	v18 = extent i64 p3 0
+	v18 = const i64 5
 	v19 = extent i64 p4 0
 	v20 = place i64 3
 	line "radixPass.keysOf" 28
@@ -4210,174 +3519,178 @@ b3:
 	line "radixPass.tileOf" 40
 	v35 = sub i64 v33 v30
 	v36 = convert u32 v35
-	v37 = const i64 12
 	line "moveKeys" 58
-	v38 = eq bool v36 v34
-	branch b4 b5 v38
+	v37 = eq bool v36 v34
+	branch b4 b5 v37
 b4:
-	jump b104
+	jump b112
 b5:
-	v39 = place i64 0
-	v40 = const i64 256
+	v38 = place i64 0
+	v39 = const i64 256
 	line "radixPass.counterOf" 25
-	v41 = mul i64 v21 v40
-	v42 = add i64 v41 v39
-	v43 = mul i64 v42 v14
-	v44 = add i64 v43 v22
+	v40 = mul i64 v21 v39
+	v41 = add i64 v40 v38
+	v42 = mul i64 v41 v14
+	v43 = add i64 v42 v22
 	line "startOf" 47
-	v45 = convert u64 v44
-	v46 = convert u64 v15
-	v47 = lt bool v45 v46
-	branch b6 b7 v47
+	v44 = convert u64 v43
+	v45 = convert u64 v15
+	v46 = lt bool v44 v45
+	branch b6 b7 v46
 b6:
 	line "startOf" 58
-	checkindex v44 v15
-	v48 = load i64 p1 v44
-	jump b8 v48
+	checkindex v43 v15
+	v47 = load i64 p1 v43
+	jump b8 v47
 b7:
 	jump b8 v0
 b8:
-	v49 = phi i64
-	v50 = const u64 0
-	line "sortTile" 19
+	v48 = phi i64
+	line "moveTile" 36
 	clear p6
-	line "sortTile" 43
-	v51 = convert u32 v39
-	v52 = const u32 32
-	line "sortTile" 58
-	v53 = div u32 v51 v52
-	v54 = convert i64 v53
-	line "sortTile" 56
-	checkindex v54 v3
-	v55 = const i64 1024
-	v56 = mul i64 v54 v55
-	line "sortTile" 65
 	clear p7
-	v57 = const i64 20
-	v58 = const i64 28
-	v59 = const i64 36
-	v60 = const i64 44
+	line "moveTile" 47
+	v49 = convert u32 v38
+	v50 = const u32 32
+	line "moveTile" 62
+	v51 = div u32 v49 v50
+	v52 = convert i64 v51
+	line "moveTile" 60
+	checkindex v52 v5
+	v53 = const i64 1024
+	v54 = mul i64 v52 v53
+	line "moveTile" 69
+	clear p8
+	v55 = const i64 20
+	v56 = const i64 28
+	v57 = const i64 36
+	v58 = const i64 40
+	v59 = const i64 44
+	v60 = const i64 48
 	v61 = const i64 52
 	v62 = const i64 56
 	v63 = const i64 60
-	v64 = const i64 -1
-	jump b9 v64
+	v64 = const i64 64
+	v65 = const i64 68
+	v66 = const i64 72
+	v67 = const i64 76
+	v68 = const i64 -1
+	jump b9 v68
 b9:
-	v65 = phi i64
-	line "sortTile" 71
-	v66 = add i64 v65 v1
-	v67 = lt bool v66 v5
-	branch b10 b11 v67
+	v69 = phi i64
+	line "moveTile" 75
+	v70 = add i64 v69 v1
+	v71 = lt bool v70 v55
+	branch b10 b11 v71
 b10:
-	line "sortTile" 75
-	checkindex v66 v5
-	v68 = mul i64 v66 v17
-	v69 = const u32 255
-	store p6 v68 v69
-	line "sortTile" 69
-	jump b9 v66
+	line "moveTile" 79
+	checkindex v70 v55
+	v72 = mul i64 v70 v3
+	v73 = const u32 255
+	store p6 v72 v73
+	line "moveTile" 73
+	jump b9 v70
 b11:
-	v70 = const u32 4096
-	line "eachOwn" 34
-	v71 = eq bool v36 v70
-	branch b12 b29 v71
+	line "eachOwn" 33
+	clear p9
+	v74 = const u32 5120
+	line "eachOwn" 41
+	v75 = eq bool v36 v74
+	branch b12 b29 v75
 b12:
-	v72 = le bool v0 v30
-	branch b13 b28 v72
+	v76 = le bool v0 v30
+	branch b13 b28 v76
 b13:
-	v73 = const i64 -4096
-	line "eachOwn" 50
-	v74 = add i64 v18 v73
-	v75 = le bool v30 v74
-	branch b14 b27 v75
+	v77 = const i64 -5120
+	line "eachOwn" 57
+	v78 = add i64 v17 v77
+	v79 = le bool v30 v78
+	branch b14 b27 v79
 b14:
-	line "eachOwn" 56
-	clear p8
 	line "ownPosition" 24
-	v76 = rem u32 v51 v52
-	v77 = const u32 16
+	v80 = rem u32 v49 v50
+	v81 = const u32 20
 	line "ownPosition" 30
-	v78 = mul u32 v53 v77
-	v79 = mul u32 v78 v52
-	v80 = add u32 v79 v76
+	v82 = mul u32 v51 v81
+	v83 = mul u32 v82 v50
+	v84 = add u32 v83 v80
 	line "eachOwn" 67
-	v81 = convert i64 v80
-	v82 = add i64 v30 v81
-	jump b15 v64
+	v85 = convert i64 v84
+	v86 = add i64 v30 v85
+	jump b15 v68
 b15:
-	v83 = phi i64
+	v87 = phi i64
 	line "eachOwn" 74
-	v84 = add i64 v83 v1
-	v85 = lt bool v84 v5
-	branch b16 b17 v85
+	v88 = add i64 v87 v1
+	v89 = lt bool v88 v55
+	branch b16 b17 v89
 b16:
 	line "eachOwn" 85
-	v86 = mul i64 v84 v9
-	v87 = add i64 v82 v86
+	v90 = mul i64 v88 v13
+	v91 = add i64 v86 v90
 	line "eachOwn" 81
-	checkindex v87 v18
-	v88 = load u64 p3 v87
+	checkindex v91 v17
+	v92 = load u32 p3 v91
 	line "eachOwn" 78
-	checkindex v84 v5
-	v89 = mul i64 v84 v3
-	store p8 v89 v88
+	checkindex v88 v55
+	v93 = mul i64 v88 v3
+	store p9 v93 v92
 	line "eachOwn" 72
-	jump b15 v84
+	jump b15 v88
 b17:
-	jump b18 v64
+	jump b18 v68
 b18:
-	v90 = phi i64
+	v94 = phi i64
 	line "eachOwn" 78
-	v91 = add i64 v90 v1
-	v92 = lt bool v91 v5
-	branch b19 b26 v92
+	v95 = add i64 v94 v1
+	v96 = lt bool v95 v55
+	branch b19 b26 v96
 b19:
-	line "eachOwn" 56
-	checkindex v91 v5
-	v93 = mul i64 v91 v3
-	v94 = load u64 p8 v93
-	line "sortTile" 98
-	store p7 v93 v94
+	line "eachOwn" 33
+	checkindex v95 v55
+	v97 = mul i64 v95 v3
+	v98 = load u32 p9 v97
+	line "moveTile" 102
+	store p8 v97 v98
 	line "order.rank" 21
-	v95 = not u64 v2
-	v96 = and u64 v94 v95
+	v99 = not u32 v2
+	v100 = and u32 v98 v99
 	line "order.rank" 30
-	v97 = and u64 v94 v2
-	v98 = ne bool v97 v50
-	branch b20 b21 v98
+	v101 = and u32 v98 v2
+	v102 = ne bool v101 v34
+	branch b20 b21 v102
 b20:
 	line "order.rank" 39
-	v99 = neg u64 v96
-	jump b22 v99
+	v103 = neg u32 v100
+	jump b22 v103
 b21:
-	jump b22 v96
+	jump b22 v100
 b22:
-	v100 = phi u64
+	v104 = phi u32
 	line "order.rank" 43
-	v101 = lt bool v4 v96
-	branch b23 b24 v101
+	v105 = lt bool v4 v100
+	branch b23 b24 v105
 b23:
 	jump b25 v2
 b24:
-	jump b25 v100
+	jump b25 v104
 b25:
-	v102 = phi u64
+	v106 = phi u32
 	line "order.rank" 55
-	v103 = xor u64 v102 v6
-	v104 = const u32 63
+	v107 = xor u32 v106 v6
+	v108 = const u32 63
 	line "radixPass.digit" 34
-	v105 = and u32 v8 v104
-	v106 = convert u64 v105
-	v107 = shr u64 v103 v106
-	v108 = convert u8 v107
-	v109 = convert u32 v108
-	line "sortTile" 103
-	v110 = mul i64 v91 v17
-	store p6 v110 v109
+	v109 = and u32 v8 v108
+	v110 = convert u64 v109
+	v111 = shr u32 v107 v110
+	v112 = convert u8 v111
+	v113 = convert u32 v112
+	line "moveTile" 107
+	store p6 v97 v113
 	line "eachOwn" 97
-	jump b18 v91
+	jump b18 v95
 b26:
-	jump b45
+	jump b50
 b27:
 	jump b30
 b28:
@@ -4385,557 +3698,1737 @@ b28:
 b29:
 	jump b30
 b30:
-	jump b31 v0
+	line "eachOwn" 105
+	branch b31 b32 v37
 b31:
-	v111 = phi i64
-	line "ownPosition" 24
-	v112 = rem u32 v51 v52
-	v113 = const u32 16
-	line "ownPosition" 30
-	v114 = mul u32 v53 v113
-	v115 = mul u32 v114 v52
-	v116 = add u32 v115 v112
-	v117 = convert u32 v111
-	v118 = mul u32 v117 v52
-	v119 = add u32 v116 v118
-	line "eachOwn" 119
-	v120 = convert i64 v119
-	v121 = add i64 v30 v120
-	line "eachOwn" 122
-	v122 = lt bool v119 v36
-	branch b32 b41 v122
+	jump b34
 b32:
-	v123 = convert u64 v121
-	v124 = convert u64 v18
-	v125 = lt bool v123 v124
-	branch b33 b40 v125
+	v114 = eq bool v17 v0
+	branch b33 b35 v114
 b33:
-	line "eachOwn" 142
-	checkindex v121 v18
-	v126 = load u64 p3 v121
-	line "sortTile" 98
-	checkindex v111 v5
-	v127 = mul i64 v111 v3
-	store p7 v127 v126
-	line "order.rank" 21
-	v128 = not u64 v2
-	v129 = and u64 v126 v128
-	line "order.rank" 30
-	v130 = and u64 v126 v2
-	v131 = ne bool v130 v50
-	branch b34 b35 v131
+	jump b34
 b34:
-	line "order.rank" 39
-	v132 = neg u64 v129
-	jump b36 v132
+	jump b50
 b35:
-	jump b36 v129
+	jump b36 v68
 b36:
-	v133 = phi u64
-	line "order.rank" 43
-	v134 = lt bool v4 v129
-	branch b37 b38 v134
+	v115 = phi i64
+	line "eachOwn" 117
+	v116 = add i64 v115 v1
+	v117 = lt bool v116 v55
+	branch b37 b38 v117
 b37:
-	jump b39 v2
+	line "ownPosition" 24
+	v118 = rem u32 v49 v50
+	v119 = const u32 20
+	line "ownPosition" 30
+	v120 = mul u32 v51 v119
+	v121 = mul u32 v120 v50
+	v122 = add u32 v121 v118
+	v123 = convert u32 v116
+	v124 = mul u32 v123 v50
+	v125 = add u32 v122 v124
+	v126 = const u32 4294967295
+	line "eachOwn" 136
+	v127 = add u32 v36 v126
+	v128 = min u32 v125 v127
+	v129 = convert i64 v128
+	v130 = add i64 v30 v129
+	line "eachOwn" 152
+	v131 = add i64 v17 v68
+	v132 = min i64 v130 v131
+	v133 = max i64 v132 v0
+	line "eachOwn" 143
+	checkindex v133 v17
+	v134 = load u32 p3 v133
+	line "eachOwn" 140
+	checkindex v116 v55
+	v135 = mul i64 v116 v3
+	store p9 v135 v134
+	line "eachOwn" 115
+	jump b36 v116
 b38:
-	jump b39 v133
+	jump b39 v68
 b39:
-	v135 = phi u64
-	line "order.rank" 55
-	v136 = xor u64 v135 v6
-	v137 = const u32 63
-	line "radixPass.digit" 34
-	v138 = and u32 v8 v137
-	v139 = convert u64 v138
-	v140 = shr u64 v136 v139
-	v141 = convert u8 v140
-	v142 = convert u32 v141
-	line "sortTile" 103
-	v143 = mul i64 v111 v17
-	store p6 v143 v142
-	jump b42
+	v136 = phi i64
+	line "eachOwn" 140
+	v137 = add i64 v136 v1
+	v138 = lt bool v137 v55
+	branch b40 b49 v138
 b40:
-	jump b42
+	line "eachOwn" 33
+	checkindex v137 v55
+	v139 = mul i64 v137 v3
+	v140 = load u32 p9 v139
+	line "ownPosition" 24
+	v141 = rem u32 v49 v50
+	v142 = const u32 20
+	line "ownPosition" 30
+	v143 = mul u32 v51 v142
+	v144 = mul u32 v143 v50
+	v145 = add u32 v144 v141
+	v146 = convert u32 v137
+	v147 = mul u32 v146 v50
+	v148 = add u32 v145 v147
+	line "eachOwn" 166
+	v149 = lt bool v148 v36
+	branch b41 b48 v149
 b41:
-	jump b42
+	line "moveTile" 102
+	store p8 v139 v140
+	line "order.rank" 21
+	v150 = not u32 v2
+	v151 = and u32 v140 v150
+	line "order.rank" 30
+	v152 = and u32 v140 v2
+	v153 = ne bool v152 v34
+	branch b42 b43 v153
 b42:
-	line "eachOwn" 139
-	v144 = add i64 v111 v1
-	v145 = lt bool v144 v5
-	branch b43 b44 v145
+	line "order.rank" 39
+	v154 = neg u32 v151
+	jump b44 v154
 b43:
-	line "eachOwn" 101
-	jump b31 v144
+	jump b44 v151
 b44:
-	jump b45
+	v155 = phi u32
+	line "order.rank" 43
+	v156 = lt bool v4 v151
+	branch b45 b46 v156
 b45:
-	jump b46 v64
+	jump b47 v2
 b46:
-	v146 = phi i64
-	line "sortTile" 82
-	v147 = add i64 v146 v1
-	v148 = lt bool v147 v5
-	branch b47 b57 v148
+	jump b47 v155
 b47:
-	line "sortTile" 35
-	checkindex v147 v5
-	v149 = mul i64 v147 v17
-	v150 = load u32 p6 v149
-	v151 = const u32 256
-	line "sortTile" 125
-	v152 = rem u32 v150 v151
-	line "countInWarp" 33
-	v153 = rem u32 v51 v52
-	v154 = const u32 4294967295
-	jump b48 v0 v154
+	v157 = phi u32
+	line "order.rank" 55
+	v158 = xor u32 v157 v6
+	v159 = const u32 63
+	line "radixPass.digit" 34
+	v160 = and u32 v8 v159
+	v161 = convert u64 v160
+	v162 = shr u32 v158 v161
+	v163 = convert u8 v162
+	v164 = convert u32 v163
+	line "moveTile" 107
+	store p6 v139 v164
+	line "eachOwn" 173
+	jump b39 v137
 b48:
-	v155 = phi i64
-	v156 = phi u32
-	v157 = const u32 1
-	line "countInWarp" 52
-	checkshift v155
-	v158 = convert u64 v155
-	v159 = shl u32 v157 v158
-	v160 = and u32 v152 v159
-	v161 = ne bool v160 v34
-	line "countInWarp" 61
-	v162 = ballot u32 v161
-	branch b49 b50 v161
+	line "eachOwn" 166
+	jump b39 v137
 b49:
-	jump b51 v162
+	jump b50
 b50:
-	line "countInWarp" 69
-	v163 = not u32 v162
-	jump b51 v163
+	jump b51 v68
 b51:
-	v164 = phi u32
-	line "countInWarp" 72
-	v165 = and u32 v156 v164
-	v166 = add i64 v155 v1
-	v167 = lt bool v166 v3
-	branch b52 b53 v167
+	v165 = phi i64
+	line "moveTile" 86
+	v166 = add i64 v165 v1
+	v167 = lt bool v166 v55
+	branch b52 b62 v167
 b52:
-	line "countInWarp" 43
-	jump b48 v166 v165
+	line "moveTile" 36
+	checkindex v166 v55
+	v168 = mul i64 v166 v3
+	v169 = load u32 p6 v168
+	v170 = const u32 256
+	line "moveTile" 129
+	v171 = rem u32 v169 v170
+	line "countInWarp" 33
+	v172 = rem u32 v49 v50
+	v173 = const u32 4294967295
+	jump b53 v0 v173
 b53:
-	line "countInWarp" 85
-	v168 = convert u64 v153
-	v169 = shl u32 v157 v168
-	v170 = add u32 v169 v154
-	v171 = and u32 v165 v170
-	v172 = onescount u32 v171
-	line "countInWarp" 96
-	v173 = call i64 0 v165 "Len32"
-	v174 = add i64 v173 v64
-	v175 = convert u32 v174
-	line "countInWarp" 107
-	v176 = eq bool v153 v175
-	branch b54 b55 v176
+	v174 = phi i64
+	v175 = phi u32
+	v176 = const u32 1
+	line "countInWarp" 52
+	checkshift v174
+	v177 = convert u64 v174
+	v178 = shl u32 v176 v177
+	v179 = and u32 v171 v178
+	v180 = ne bool v179 v34
+	line "countInWarp" 61
+	v181 = ballot u32 v180
+	branch b54 b55 v180
 b54:
-	line "countInWarp" 118
-	v177 = convert i64 v152
-	checkindex v177 v40
-	v178 = mul i64 v177 v17
-	v179 = add i64 v56 v178
-	v180 = add u32 v172 v157
-	v181 = atomic u32 p5 v179 v180 "add"
 	jump b56 v181
 b55:
-	jump b56 v34
+	line "countInWarp" 69
+	v182 = not u32 v181
+	jump b56 v182
 b56:
-	v182 = phi u32
-	line "countInWarp" 133
-	v183 = rem u32 v175 v52
-	v184 = convert i64 v183
-	v185 = shuffle u32 v182 v184
-	v186 = add u32 v185 v172
-	v187 = const u64 8
-	line "sortTile" 127
-	v188 = shl u32 v186 v187
-	v189 = add u32 v188 v150
-	store p6 v149 v189
-	jump b46 v147
+	v183 = phi u32
+	line "countInWarp" 72
+	v184 = and u32 v175 v183
+	v185 = add i64 v174 v1
+	v186 = lt bool v185 v5
+	branch b57 b58 v186
 b57:
-	line "sortTile" 135
+	line "countInWarp" 43
+	jump b53 v185 v184
+b58:
+	line "countInWarp" 85
+	v187 = convert u64 v172
+	v188 = shl u32 v176 v187
+	v189 = add u32 v188 v173
+	v190 = and u32 v184 v189
+	v191 = onescount u32 v190
+	line "countInWarp" 96
+	v192 = call i64 0 v184 "Len32"
+	v193 = add i64 v192 v68
+	v194 = convert u32 v193
+	line "countInWarp" 107
+	v195 = eq bool v172 v194
+	branch b59 b60 v195
+b59:
+	line "countInWarp" 118
+	v196 = convert i64 v171
+	checkindex v196 v39
+	v197 = mul i64 v196 v3
+	v198 = add i64 v54 v197
+	v199 = add u32 v191 v176
+	v200 = atomic u32 p5 v198 v199 "add"
+	jump b61 v200
+b60:
+	jump b61 v34
+b61:
+	v201 = phi u32
+	line "countInWarp" 133
+	v202 = rem u32 v194 v50
+	v203 = convert i64 v202
+	v204 = shuffle u32 v201 v203
+	v205 = add u32 v204 v191
+	v206 = const u64 8
+	line "moveTile" 131
+	v207 = shl u32 v205 v206
+	v208 = add u32 v207 v169
+	store p6 v168 v208
+	jump b51 v166
+b62:
+	line "moveTile" 139
 	barrier
 	line "workspace.findStarts" 30
-	clear p9
-	jump b58 v64 v34
-b58:
-	v190 = phi i64
-	v191 = phi u32
-	line "workspace.findStarts" 37
-	v192 = add i64 v190 v1
-	v193 = lt bool v192 v3
-	branch b59 b60 v193
-b59:
-	line "workspace.findStarts" 50
-	checkindex v192 v3
-	v194 = mul i64 v192 v55
-	line "workspace.findStarts" 52
-	checkindex v39 v40
-	v195 = mul i64 v39 v17
-	v196 = add i64 v194 v195
-	v197 = load u32 p5 v196
-	v198 = mul i64 v192 v17
-	store p9 v198 v197
-	line "workspace.findStarts" 57
-	v199 = load u32 p9 v198
-	v200 = add u32 v191 v199
-	line "workspace.findStarts" 39
-	jump b58 v192 v200
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v201 = rem u32 v51 v52
-	v202 = const u32 1
-	jump b61 v202 v191
-b61:
-	v203 = phi u32
-	v204 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v205 = lt bool v203 v52
-	branch b62 b66 v205
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v206 = sub u32 v201 v203
-	v207 = rem u32 v206 v52
-	v208 = convert i64 v207
-	v209 = shuffle u32 v204 v208
-	line "workspace.sumOfLowerThreads" 82
-	v210 = le bool v203 v201
-	branch b63 b64 v210
+	clear p10
+	jump b63 v68 v34
 b63:
-	line "workspace.sumOfLowerThreads" 86
-	v211 = add u32 v204 v209
-	jump b65 v211
+	v209 = phi i64
+	v210 = phi u32
+	line "workspace.findStarts" 37
+	v211 = add i64 v209 v1
+	v212 = lt bool v211 v5
+	branch b64 b65 v212
 b64:
-	jump b65 v204
+	line "workspace.findStarts" 50
+	checkindex v211 v5
+	v213 = mul i64 v211 v53
+	line "workspace.findStarts" 52
+	checkindex v38 v39
+	v214 = mul i64 v38 v3
+	v215 = add i64 v213 v214
+	v216 = load u32 p5 v215
+	v217 = mul i64 v211 v3
+	store p10 v217 v216
+	line "workspace.findStarts" 57
+	v218 = load u32 p10 v217
+	v219 = add u32 v210 v218
+	line "workspace.findStarts" 39
+	jump b63 v211 v219
 b65:
-	v212 = phi u32
-	v213 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v214 = mul u32 v203 v213
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v214 v212
+	line "workspace.sumOfLowerThreads" 41
+	v220 = rem u32 v49 v50
+	v221 = const u32 1
+	jump b66 v221 v210
 b66:
-	v215 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v216 = eq bool v201 v215
-	branch b67 b68 v216
+	v222 = phi u32
+	v223 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v224 = lt bool v222 v50
+	branch b67 b71 v224
 b67:
-	v217 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v218 = mul i64 v54 v17
-	v219 = add i64 v218 v217
-	store p5 v219 v204
-	jump b69
+	line "workspace.sumOfLowerThreads" 74
+	v225 = sub u32 v220 v222
+	v226 = rem u32 v225 v50
+	v227 = convert i64 v226
+	v228 = shuffle u32 v223 v227
+	line "workspace.sumOfLowerThreads" 82
+	v229 = le bool v222 v220
+	branch b68 b69 v229
 b68:
-	jump b69
+	line "workspace.sumOfLowerThreads" 86
+	v230 = add u32 v223 v228
+	jump b70 v230
 b69:
+	jump b70 v223
+b70:
+	v231 = phi u32
+	v232 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v233 = mul u32 v222 v232
+	line "workspace.sumOfLowerThreads" 48
+	jump b66 v233 v231
+b71:
+	v234 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v235 = eq bool v220 v234
+	branch b72 b73 v235
+b72:
+	v236 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v237 = mul i64 v52 v3
+	v238 = add i64 v237 v236
+	store p5 v238 v223
+	jump b74
+b73:
+	jump b74
+b74:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v220 = const i64 8192
-	jump b70 v64 v204
-b70:
-	v221 = phi i64
-	v222 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v223 = add i64 v221 v1
-	v224 = lt bool v223 v3
-	branch b71 b74 v224
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v223 v3
-	v225 = mul i64 v223 v17
-	v226 = add i64 v225 v220
-	v227 = load u32 p5 v226
-	line "workspace.sumOfLowerThreads" 124
-	v228 = convert u32 v223
-	v229 = lt bool v228 v53
-	branch b72 b73 v229
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v230 = add u32 v222 v227
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v223 v230
-b73:
-	jump b70 v223 v222
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v231 = sub u32 v222 v191
-	v232 = const i64 8224
-	line "workspace.findStarts" 70
-	v233 = convert i64 v231
-	v234 = sub i64 v49 v233
-	line "workspace.findStarts" 71
-	checkindex v39 v40
-	v235 = mul i64 v39 v3
-	v236 = add i64 v235 v232
-	store p5 v236 v234
-	jump b75 v64 v231
+	v239 = const i64 8192
+	jump b75 v68 v223
 b75:
-	v237 = phi i64
-	v238 = phi u32
-	line "workspace.findStarts" 60
-	v239 = add i64 v237 v1
-	v240 = lt bool v239 v3
-	branch b76 b77 v240
+	v240 = phi i64
+	v241 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v242 = add i64 v240 v1
+	v243 = lt bool v242 v5
+	branch b76 b79 v243
 b76:
-	line "workspace.findStarts" 30
-	checkindex v239 v3
-	v241 = mul i64 v239 v17
-	v242 = load u32 p9 v241
-	line "workspace.findStarts" 88
-	v243 = mul i64 v239 v55
-	v244 = mul i64 v39 v17
-	v245 = add i64 v243 v244
-	store p5 v245 v238
-	line "workspace.findStarts" 94
-	v246 = add u32 v238 v242
-	jump b75 v239 v246
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v242 v5
+	v244 = mul i64 v242 v3
+	v245 = add i64 v244 v239
+	v246 = load u32 p5 v245
+	line "workspace.sumOfLowerThreads" 124
+	v247 = convert u32 v242
+	v248 = lt bool v247 v51
+	branch b77 b78 v248
 b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v64
+	line "workspace.sumOfLowerThreads" 130
+	v249 = add u32 v241 v246
+	line "workspace.sumOfLowerThreads" 109
+	jump b75 v242 v249
 b78:
-	v247 = phi i64
-	v248 = add i64 v247 v1
-	v249 = lt bool v248 v5
-	branch b79 b80 v249
+	jump b75 v242 v241
 b79:
-	line "sortTile" 35
-	checkindex v248 v5
-	v250 = mul i64 v248 v17
-	v251 = load u32 p6 v250
-	v252 = const u32 256
-	line "sortTile" 161
-	v253 = rem u32 v251 v252
-	v254 = convert i64 v253
-	line "sortTile" 159
-	checkindex v254 v40
-	v255 = mul i64 v254 v17
-	v256 = add i64 v56 v255
-	v257 = load u32 p5 v256
-	v258 = const u64 8
-	v259 = shr u32 v251 v258
-	v260 = add u32 v257 v259
-	store p6 v250 v260
-	jump b78 v248
+	line "workspace.sumOfLowerThreads" 134
+	v250 = sub u32 v241 v210
+	v251 = const i64 8224
+	line "workspace.findStarts" 70
+	v252 = convert i64 v250
+	v253 = sub i64 v48 v252
+	line "workspace.findStarts" 71
+	checkindex v38 v39
+	v254 = mul i64 v38 v5
+	v255 = add i64 v254 v251
+	store p5 v255 v253
+	jump b80 v68 v250
 b80:
-	jump b81 v64
+	v256 = phi i64
+	v257 = phi u32
+	line "workspace.findStarts" 60
+	v258 = add i64 v256 v1
+	v259 = lt bool v258 v5
+	branch b81 b82 v259
 b81:
-	v261 = phi i64
-	line "sortTile" 156
-	v262 = add i64 v261 v1
-	v263 = lt bool v262 v5
-	branch b82 b83 v263
+	line "workspace.findStarts" 30
+	checkindex v258 v5
+	v260 = mul i64 v258 v3
+	v261 = load u32 p10 v260
+	line "workspace.findStarts" 88
+	v262 = mul i64 v258 v53
+	v263 = mul i64 v38 v3
+	v264 = add i64 v262 v263
+	store p5 v264 v257
+	line "workspace.findStarts" 94
+	v265 = add u32 v257 v261
+	jump b80 v258 v265
 b82:
-	line "sortTile" 65
-	checkindex v262 v5
-	v264 = mul i64 v262 v3
-	v265 = load u64 p7 v264
-	line "sortTile" 178
-	v266 = mul i64 v262 v17
-	v267 = load u32 p6 v266
-	v268 = const i64 10272
-	line "put" 23
-	v269 = rem u32 v267 v70
-	v270 = convert u32 v265
-	v271 = const i64 4096
-	v272 = convert i64 v269
-	line "put" 24
-	checkindex v272 v271
-	v273 = mul i64 v272 v17
-	v274 = add i64 v273 v268
-	store p5 v274 v270
-	v275 = const u64 32
-	v276 = const i64 26656
-	line "put" 40
-	v277 = shr u64 v265 v275
-	v278 = convert u32 v277
-	v279 = add i64 v273 v276
-	store p5 v279 v278
-	line "sortTile" 175
-	jump b81 v262
-b83:
-	line "sortTile" 185
+	line "moveTile" 151
 	barrier
-	line "sortTile" 187
-	v280 = load u32 p6 v0
-	v281 = load u32 p6 v17
-	v282 = load u32 p6 v3
-	v283 = load u32 p6 v37
-	v284 = load u32 p6 v5
-	v285 = load u32 p6 v57
-	v286 = load u32 p6 v7
-	v287 = load u32 p6 v58
-	v288 = load u32 p6 v9
-	v289 = load u32 p6 v59
-	v290 = load u32 p6 v11
-	v291 = load u32 p6 v60
-	v292 = load u32 p6 v13
-	v293 = load u32 p6 v61
-	v294 = load u32 p6 v62
-	v295 = load u32 p6 v63
-	store p6 v0 v280
-	store p6 v17 v281
-	store p6 v3 v282
-	store p6 v37 v283
-	store p6 v5 v284
-	store p6 v57 v285
-	store p6 v7 v286
-	store p6 v58 v287
-	store p6 v9 v288
-	store p6 v59 v289
-	store p6 v11 v290
-	store p6 v60 v291
-	store p6 v13 v292
-	store p6 v61 v293
-	store p6 v62 v294
-	store p6 v63 v295
-	line "storeKeys" 30
-	clear p10
-	jump b84 v0
+	jump b83 v68
+b83:
+	v266 = phi i64
+	v267 = add i64 v266 v1
+	v268 = lt bool v267 v55
+	branch b84 b85 v268
 b84:
-	v296 = phi i64
-	line "storeKeys" 40
-	v297 = convert u32 v296
-	v298 = const u32 256
-	v299 = mul u32 v297 v298
-	v300 = add u32 v299 v51
-	v301 = const u64 32
-	v302 = const i64 26656
-	v303 = const i64 4096
-	line "get" 33
-	v304 = convert i64 v300
-	line "get" 34
-	checkindex v304 v303
-	v305 = mul i64 v304 v17
-	v306 = add i64 v305 v302
-	v307 = load u32 p5 v306
-	v308 = convert u64 v307
-	v309 = shl u64 v308 v301
-	v310 = const i64 10272
-	v311 = add i64 v305 v310
-	v312 = load u32 p5 v311
-	v313 = convert u64 v312
-	v314 = or u64 v309 v313
-	line "order.rank" 21
-	v315 = not u64 v2
-	v316 = and u64 v314 v315
-	line "order.rank" 30
-	v317 = and u64 v314 v2
-	v318 = ne bool v317 v50
-	branch b85 b86 v318
+	line "moveTile" 36
+	checkindex v267 v55
+	v269 = mul i64 v267 v3
+	v270 = load u32 p6 v269
+	v271 = const u32 256
+	line "moveTile" 165
+	v272 = rem u32 v270 v271
+	v273 = convert i64 v272
+	line "moveTile" 163
+	checkindex v273 v39
+	v274 = mul i64 v273 v3
+	v275 = add i64 v54 v274
+	v276 = load u32 p5 v275
+	v277 = const u64 8
+	v278 = shr u32 v270 v277
+	v279 = add u32 v276 v278
+	store p6 v269 v279
+	jump b83 v267
 b85:
-	line "order.rank" 39
-	v319 = neg u64 v316
-	jump b87 v319
+	line "exchange" 32
+	clear p11
+	line "exchange" 50
+	barrier
+	jump b86 v68
 b86:
-	jump b87 v316
+	v280 = phi i64
+	line "exchange" 54
+	v281 = add i64 v280 v1
+	v282 = lt bool v281 v55
+	branch b87 b88 v282
 b87:
-	v320 = phi u64
-	line "order.rank" 43
-	v321 = lt bool v4 v316
-	branch b88 b89 v321
+	checkindex v281 v55
+	v283 = mul i64 v281 v3
+	v284 = load u32 p6 v283
+	v285 = const i64 10272
+	v286 = const u32 5119
+	line "exchange" 59
+	v287 = min u32 v284 v286
+	v288 = load u32 p8 v283
+	v289 = convert u64 v288
+	v290 = const u64 0
+	line "exchange" 74
+	v291 = shr u64 v289 v290
+	v292 = convert u32 v291
+	v293 = const i64 5120
+	v294 = convert i64 v287
+	line "exchange" 60
+	checkindex v294 v293
+	v295 = mul i64 v294 v3
+	v296 = add i64 v295 v285
+	store p5 v296 v292
+	line "exchange" 51
+	jump b86 v281
 b88:
-	jump b90 v2
+	line "exchange" 80
+	barrier
+	jump b89 v68
 b89:
-	jump b90 v320
+	v297 = phi i64
+	line "exchange" 83
+	v298 = add i64 v297 v1
+	v299 = lt bool v298 v55
+	branch b90 b91 v299
 b90:
-	v322 = phi u64
-	line "order.rank" 55
-	v323 = xor u64 v322 v6
-	v324 = const u32 63
-	line "radixPass.digit" 34
-	v325 = and u32 v8 v324
-	v326 = convert u64 v325
-	v327 = shr u64 v323 v326
-	v328 = convert u8 v327
-	v329 = convert u32 v328
-	line "packedDigits.add" 21
-	v330 = div i64 v296 v17
-	v331 = rem i64 v296 v17
-	v332 = mul i64 v331 v3
-	line "packedDigits.add" 24
-	checkshift v332
-	v333 = convert u64 v332
-	v334 = shl u32 v329 v333
-	line "packedDigits.add" 19
-	checkindex v330 v17
-	v335 = mul i64 v330 v17
-	v336 = load u32 p10 v335
-	v337 = or u32 v336 v334
-	store p10 v335 v337
-	line "order.rank" 34
-	branch b91 b92 v318
+	v300 = const i64 10272
+	line "sortedPosition" 17
+	v301 = convert u32 v298
+	v302 = const u32 256
+	v303 = mul u32 v301 v302
+	v304 = add u32 v303 v49
+	v305 = const i64 5120
+	line "exchange" 96
+	v306 = convert i64 v304
+	checkindex v306 v305
+	v307 = mul i64 v306 v3
+	v308 = add i64 v307 v300
+	v309 = load u32 p5 v308
+	v310 = convert u64 v309
+	v311 = const u64 0
+	line "exchange" 108
+	v312 = shl u64 v310 v311
+	v313 = convert u32 v312
+	line "exchange" 87
+	checkindex v298 v55
+	v314 = mul i64 v298 v3
+	v315 = load u32 p11 v314
+	v316 = or u32 v315 v313
+	store p11 v314 v316
+	line "exchange" 81
+	jump b89 v298
 b91:
-	line "order.rank" 39
-	v338 = neg u64 v316
-	jump b93 v338
+	line "exchange" 134
+	v317 = load u32 p11 v0
+	v318 = load u32 p11 v3
+	v319 = load u32 p11 v5
+	v320 = load u32 p11 v7
+	v321 = load u32 p11 v9
+	v322 = load u32 p11 v55
+	v323 = load u32 p11 v11
+	v324 = load u32 p11 v56
+	v325 = load u32 p11 v13
+	v326 = load u32 p11 v57
+	v327 = load u32 p11 v58
+	v328 = load u32 p11 v59
+	v329 = load u32 p11 v60
+	v330 = load u32 p11 v61
+	v331 = load u32 p11 v62
+	v332 = load u32 p11 v63
+	v333 = load u32 p11 v64
+	v334 = load u32 p11 v65
+	v335 = load u32 p11 v66
+	v336 = load u32 p11 v67
+	store p11 v0 v317
+	store p11 v3 v318
+	store p11 v5 v319
+	store p11 v7 v320
+	store p11 v9 v321
+	store p11 v55 v322
+	store p11 v11 v323
+	store p11 v56 v324
+	store p11 v13 v325
+	store p11 v57 v326
+	store p11 v58 v327
+	store p11 v59 v328
+	store p11 v60 v329
+	store p11 v61 v330
+	store p11 v62 v331
+	store p11 v63 v332
+	store p11 v64 v333
+	store p11 v65 v334
+	store p11 v66 v335
+	store p11 v67 v336
+	v337 = load u32 p11 v0
+	v338 = load u32 p11 v3
+	v339 = load u32 p11 v5
+	v340 = load u32 p11 v7
+	v341 = load u32 p11 v9
+	v342 = load u32 p11 v55
+	v343 = load u32 p11 v11
+	v344 = load u32 p11 v56
+	v345 = load u32 p11 v13
+	v346 = load u32 p11 v57
+	v347 = load u32 p11 v58
+	v348 = load u32 p11 v59
+	v349 = load u32 p11 v60
+	v350 = load u32 p11 v61
+	v351 = load u32 p11 v62
+	v352 = load u32 p11 v63
+	v353 = load u32 p11 v64
+	v354 = load u32 p11 v65
+	v355 = load u32 p11 v66
+	v356 = load u32 p11 v67
+	line "moveTile" 175
+	clear p12
+	store p12 v0 v337
+	store p12 v3 v338
+	store p12 v5 v339
+	store p12 v7 v340
+	store p12 v9 v341
+	store p12 v55 v342
+	store p12 v11 v343
+	store p12 v56 v344
+	store p12 v13 v345
+	store p12 v57 v346
+	store p12 v58 v347
+	store p12 v59 v348
+	store p12 v60 v349
+	store p12 v61 v350
+	store p12 v62 v351
+	store p12 v63 v352
+	store p12 v64 v353
+	store p12 v65 v354
+	store p12 v66 v355
+	store p12 v67 v356
+	jump b92 v68
 b92:
-	jump b93 v316
+	v357 = phi i64
+	v358 = add i64 v357 v1
+	v359 = lt bool v358 v55
+	branch b93 b111 v359
 b93:
-	v339 = phi u64
-	line "order.rank" 43
-	branch b94 b95 v321
+	checkindex v358 v55
+	v360 = mul i64 v358 v3
+	v361 = load u32 p12 v360
+	line "order.rank" 21
+	v362 = not u32 v2
+	v363 = and u32 v361 v362
+	line "order.rank" 30
+	v364 = and u32 v361 v2
+	v365 = ne bool v364 v34
+	branch b94 b95 v365
 b94:
-	jump b96 v2
+	line "order.rank" 39
+	v366 = neg u32 v363
+	jump b96 v366
 b95:
-	jump b96 v339
+	jump b96 v363
 b96:
-	v340 = phi u64
-	line "order.rank" 55
-	v341 = xor u64 v340 v6
-	line "radixPass.digit" 30
-	v342 = shr u64 v341 v326
-	v343 = convert u8 v342
-	v344 = convert u32 v343
-	line "store" 33
-	v345 = convert i64 v344
-	checkindex v345 v40
-	v346 = mul i64 v345 v3
-	v347 = add i64 v346 v232
-	v348 = load i64 p5 v347
-	v349 = add i64 v348 v304
-	line "store" 41
-	v350 = lt bool v300 v36
-	branch b97 b100 v350
+	v367 = phi u32
+	line "order.rank" 43
+	v368 = lt bool v4 v363
+	branch b97 b98 v368
 b97:
-	v351 = convert u64 v349
-	v352 = convert u64 v16
-	v353 = lt bool v351 v352
-	branch b98 b99 v353
+	jump b99 v2
 b98:
-	line "store" 58
-	checkindex v349 v16
-	store p2 v349 v314
-	jump b101
+	jump b99 v367
 b99:
-	jump b101
+	v369 = phi u32
+	line "order.rank" 55
+	v370 = xor u32 v369 v6
+	v371 = const u32 63
+	line "radixPass.digit" 34
+	v372 = and u32 v8 v371
+	v373 = convert u64 v372
+	v374 = shr u32 v370 v373
+	v375 = convert u8 v374
+	v376 = convert u32 v375
+	line "packedDigits.add" 21
+	v377 = div i64 v358 v3
+	v378 = rem i64 v358 v3
+	v379 = mul i64 v378 v5
+	line "packedDigits.add" 24
+	checkshift v379
+	v380 = convert u64 v379
+	v381 = shl u32 v376 v380
+	line "packedDigits.add" 19
+	checkindex v377 v18
+	v382 = mul i64 v377 v3
+	v383 = load u32 p7 v382
+	v384 = or u32 v383 v381
+	store p7 v382 v384
+	line "sortedPosition" 17
+	v385 = convert u32 v358
+	v386 = const u32 256
+	v387 = mul u32 v385 v386
+	v388 = add u32 v387 v49
+	line "order.rank" 34
+	branch b100 b101 v365
 b100:
-	jump b101
+	line "order.rank" 39
+	v389 = neg u32 v363
+	jump b102 v389
 b101:
-	line "storeKeys" 67
-	v354 = add i64 v296 v1
-	v355 = lt bool v354 v5
-	branch b102 b103 v355
+	jump b102 v363
 b102:
-	line "storeKeys" 33
-	jump b84 v354
+	v390 = phi u32
+	line "order.rank" 43
+	branch b103 b104 v368
 b103:
-	line "storeKeys" 79
-	v356 = load u32 p10 v0
-	v357 = load u32 p10 v17
-	v358 = load u32 p10 v3
-	v359 = load u32 p10 v37
-	store p10 v0 v356
-	store p10 v17 v357
-	store p10 v3 v358
-	store p10 v37 v359
-	jump b104
+	jump b105 v2
 b104:
-	line "moveKeys" 77
+	jump b105 v390
+b105:
+	v391 = phi u32
+	line "order.rank" 55
+	v392 = xor u32 v391 v6
+	line "radixPass.digit" 30
+	v393 = shr u32 v392 v373
+	v394 = convert u8 v393
+	v395 = convert u32 v394
+	line "store" 33
+	v396 = convert i64 v395
+	checkindex v396 v39
+	v397 = mul i64 v396 v5
+	v398 = add i64 v397 v251
+	v399 = load i64 p5 v398
+	v400 = convert i64 v388
+	v401 = add i64 v399 v400
+	line "store" 41
+	v402 = lt bool v388 v36
+	branch b106 b109 v402
+b106:
+	v403 = convert u64 v401
+	v404 = convert u64 v16
+	v405 = lt bool v403 v404
+	branch b107 b108 v405
+b107:
+	line "store" 58
+	checkindex v401 v16
+	store p2 v401 v361
+	jump b110
+b108:
+	jump b110
+b109:
+	jump b110
+b110:
+	line "moveTile" 171
+	jump b92 v358
+b111:
+	line "moveTile" 211
+	v406 = load u32 p6 v0
+	v407 = load u32 p6 v3
+	v408 = load u32 p6 v5
+	v409 = load u32 p6 v7
+	v410 = load u32 p6 v9
+	v411 = load u32 p6 v55
+	v412 = load u32 p6 v11
+	v413 = load u32 p6 v56
+	v414 = load u32 p6 v13
+	v415 = load u32 p6 v57
+	v416 = load u32 p6 v58
+	v417 = load u32 p6 v59
+	v418 = load u32 p6 v60
+	v419 = load u32 p6 v61
+	v420 = load u32 p6 v62
+	v421 = load u32 p6 v63
+	v422 = load u32 p6 v64
+	v423 = load u32 p6 v65
+	v424 = load u32 p6 v66
+	v425 = load u32 p6 v67
+	v426 = load u32 p7 v0
+	v427 = load u32 p7 v3
+	v428 = load u32 p7 v5
+	v429 = load u32 p7 v7
+	v430 = load u32 p7 v9
+	store p6 v0 v406
+	store p6 v3 v407
+	store p6 v5 v408
+	store p6 v7 v409
+	store p6 v9 v410
+	store p6 v55 v411
+	store p6 v11 v412
+	store p6 v56 v413
+	store p6 v13 v414
+	store p6 v57 v415
+	store p6 v58 v416
+	store p6 v59 v417
+	store p6 v60 v418
+	store p6 v61 v419
+	store p6 v62 v420
+	store p6 v63 v421
+	store p6 v64 v422
+	store p6 v65 v423
+	store p6 v66 v424
+	store p6 v67 v425
+	store p7 v0 v426
+	store p7 v3 v427
+	store p7 v5 v428
+	store p7 v7 v429
+	store p7 v9 v430
+	jump b112
+b112:
+	line "moveKeys" 64
+	return
+`, func(chunk *abi.Chunk) {
+			p := abi.Scalar[radixPass[uint32]](chunk, 0)
+			starts := abi.Slice[int](chunk, 1)
+			dst := abi.Slice[uint32](chunk, 2)
+			src := abi.Slice[uint32](chunk, 3)
+			count := abi.Slice[int](chunk, 4)
+			var shared kernel.Shared[workspace]
+			chunk.Threads(func() {
+				shared = kernel.Shared[workspace]{}
+			}, func(t kernel.Thread) {
+				moveKeys[uint32](t, p, starts, dst, src, count, &shared)
+			})
+		}),
+		"uint64": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "moveKeys" threads
+scalar "p" 56
+array "starts" i64 1
+array "dst" u64 1
+array "src" u64 1
+array "count" i64 1
+shared "shared" 30752
+local "places" 80
+local "stored" 20
+local "keys" 160
+local "own" 160
+local "counts" 32
+local "sorted" 160
+local "array" 160
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	line "moveKeys" 3
+	v2 = load u64 p0 v0
+	v3 = const i64 8
+	v4 = load u64 p0 v3
+	v5 = const i64 16
+	v6 = load u64 p0 v5
+	v7 = const i64 24
+	v8 = load u32 p0 v7
+	v9 = const i64 32
+	v10 = load i64 p0 v9
+	v11 = const i64 40
+	v12 = load i64 p0 v11
+	v13 = const i64 48
+	v14 = load i64 p0 v13
+	v15 = extent i64 p1 0
+	v16 = extent i64 p2 0
+	v17 = const i64 4
+	v18 = extent i64 p3 0
+	v19 = const i64 5
+	v20 = extent i64 p4 0
+	v21 = place i64 3
+	line "radixPass.keysOf" 28
+	checkdivisor v14
+	v22 = div i64 v21 v14
+	v23 = rem i64 v21 v14
+	v24 = mul i64 v23 v12
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	v25 = eq bool v20 v0
+	branch b1 b2 v25
+b1:
+	jump b3 v10
+b2:
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v0 v20
+	v26 = load i64 p4 v0
+	v27 = min i64 v26 v10
+	jump b3 v27
+b3:
+	v28 = phi i64
+	line "radixPass.keysOf" 53
+	v29 = mul i64 v22 v10
+	v30 = min i64 v24 v28
+	v31 = add i64 v29 v30
+	v32 = add i64 v24 v12
+	v33 = min i64 v32 v28
+	v34 = add i64 v29 v33
+	v35 = const u32 0
+	line "radixPass.tileOf" 40
+	v36 = sub i64 v34 v31
+	v37 = convert u32 v36
+	v38 = const i64 12
+	line "moveKeys" 58
+	v39 = eq bool v37 v35
+	branch b4 b5 v39
+b4:
+	jump b118
+b5:
+	v40 = place i64 0
+	v41 = const i64 256
+	line "radixPass.counterOf" 25
+	v42 = mul i64 v22 v41
+	v43 = add i64 v42 v40
+	v44 = mul i64 v43 v14
+	v45 = add i64 v44 v23
+	line "startOf" 47
+	v46 = convert u64 v45
+	v47 = convert u64 v15
+	v48 = lt bool v46 v47
+	branch b6 b7 v48
+b6:
+	line "startOf" 58
+	checkindex v45 v15
+	v49 = load i64 p1 v45
+	jump b8 v49
+b7:
+	jump b8 v0
+b8:
+	v50 = phi i64
+	v51 = const u64 0
+	line "moveTile" 19
+	clear p6
+	clear p7
+	line "moveTile" 47
+	v52 = convert u32 v40
+	v53 = const u32 32
+	line "moveTile" 62
+	v54 = div u32 v52 v53
+	v55 = convert i64 v54
+	line "moveTile" 60
+	checkindex v55 v3
+	v56 = const i64 1024
+	v57 = mul i64 v55 v56
+	line "moveTile" 69
+	clear p8
+	v58 = const i64 20
+	v59 = const i64 28
+	v60 = const i64 36
+	v61 = const i64 44
+	v62 = const i64 52
+	v63 = const i64 56
+	v64 = const i64 60
+	v65 = const i64 64
+	v66 = const i64 68
+	v67 = const i64 72
+	v68 = const i64 76
+	v69 = const i64 -1
+	jump b9 v69
+b9:
+	v70 = phi i64
+	line "moveTile" 75
+	v71 = add i64 v70 v1
+	v72 = lt bool v71 v58
+	branch b10 b11 v72
+b10:
+	line "moveTile" 79
+	checkindex v71 v58
+	v73 = mul i64 v71 v17
+	v74 = const u32 255
+	store p6 v73 v74
+	line "moveTile" 73
+	jump b9 v71
+b11:
+	line "eachOwn" 33
+	clear p9
+	v75 = const u32 5120
+	line "eachOwn" 41
+	v76 = eq bool v37 v75
+	branch b12 b29 v76
+b12:
+	v77 = le bool v0 v31
+	branch b13 b28 v77
+b13:
+	v78 = const i64 -5120
+	line "eachOwn" 57
+	v79 = add i64 v18 v78
+	v80 = le bool v31 v79
+	branch b14 b27 v80
+b14:
+	line "ownPosition" 24
+	v81 = rem u32 v52 v53
+	v82 = const u32 20
+	line "ownPosition" 30
+	v83 = mul u32 v54 v82
+	v84 = mul u32 v83 v53
+	v85 = add u32 v84 v81
+	line "eachOwn" 67
+	v86 = convert i64 v85
+	v87 = add i64 v31 v86
+	jump b15 v69
+b15:
+	v88 = phi i64
+	line "eachOwn" 74
+	v89 = add i64 v88 v1
+	v90 = lt bool v89 v58
+	branch b16 b17 v90
+b16:
+	line "eachOwn" 85
+	v91 = mul i64 v89 v9
+	v92 = add i64 v87 v91
+	line "eachOwn" 81
+	checkindex v92 v18
+	v93 = load u64 p3 v92
+	line "eachOwn" 78
+	checkindex v89 v58
+	v94 = mul i64 v89 v3
+	store p9 v94 v93
+	line "eachOwn" 72
+	jump b15 v89
+b17:
+	jump b18 v69
+b18:
+	v95 = phi i64
+	line "eachOwn" 78
+	v96 = add i64 v95 v1
+	v97 = lt bool v96 v58
+	branch b19 b26 v97
+b19:
+	line "eachOwn" 33
+	checkindex v96 v58
+	v98 = mul i64 v96 v3
+	v99 = load u64 p9 v98
+	line "moveTile" 102
+	store p8 v98 v99
+	line "order.rank" 21
+	v100 = not u64 v2
+	v101 = and u64 v99 v100
+	line "order.rank" 30
+	v102 = and u64 v99 v2
+	v103 = ne bool v102 v51
+	branch b20 b21 v103
+b20:
+	line "order.rank" 39
+	v104 = neg u64 v101
+	jump b22 v104
+b21:
+	jump b22 v101
+b22:
+	v105 = phi u64
+	line "order.rank" 43
+	v106 = lt bool v4 v101
+	branch b23 b24 v106
+b23:
+	jump b25 v2
+b24:
+	jump b25 v105
+b25:
+	v107 = phi u64
+	line "order.rank" 55
+	v108 = xor u64 v107 v6
+	v109 = const u32 63
+	line "radixPass.digit" 34
+	v110 = and u32 v8 v109
+	v111 = convert u64 v110
+	v112 = shr u64 v108 v111
+	v113 = convert u8 v112
+	v114 = convert u32 v113
+	line "moveTile" 107
+	v115 = mul i64 v96 v17
+	store p6 v115 v114
+	line "eachOwn" 97
+	jump b18 v96
+b26:
+	jump b50
+b27:
+	jump b30
+b28:
+	jump b30
+b29:
+	jump b30
+b30:
+	line "eachOwn" 105
+	branch b31 b32 v39
+b31:
+	jump b34
+b32:
+	v116 = eq bool v18 v0
+	branch b33 b35 v116
+b33:
+	jump b34
+b34:
+	jump b50
+b35:
+	jump b36 v69
+b36:
+	v117 = phi i64
+	line "eachOwn" 117
+	v118 = add i64 v117 v1
+	v119 = lt bool v118 v58
+	branch b37 b38 v119
+b37:
+	line "ownPosition" 24
+	v120 = rem u32 v52 v53
+	v121 = const u32 20
+	line "ownPosition" 30
+	v122 = mul u32 v54 v121
+	v123 = mul u32 v122 v53
+	v124 = add u32 v123 v120
+	v125 = convert u32 v118
+	v126 = mul u32 v125 v53
+	v127 = add u32 v124 v126
+	v128 = const u32 4294967295
+	line "eachOwn" 136
+	v129 = add u32 v37 v128
+	v130 = min u32 v127 v129
+	v131 = convert i64 v130
+	v132 = add i64 v31 v131
+	line "eachOwn" 152
+	v133 = add i64 v18 v69
+	v134 = min i64 v132 v133
+	v135 = max i64 v134 v0
+	line "eachOwn" 143
+	checkindex v135 v18
+	v136 = load u64 p3 v135
+	line "eachOwn" 140
+	checkindex v118 v58
+	v137 = mul i64 v118 v3
+	store p9 v137 v136
+	line "eachOwn" 115
+	jump b36 v118
+b38:
+	jump b39 v69
+b39:
+	v138 = phi i64
+	line "eachOwn" 140
+	v139 = add i64 v138 v1
+	v140 = lt bool v139 v58
+	branch b40 b49 v140
+b40:
+	line "eachOwn" 33
+	checkindex v139 v58
+	v141 = mul i64 v139 v3
+	v142 = load u64 p9 v141
+	line "ownPosition" 24
+	v143 = rem u32 v52 v53
+	v144 = const u32 20
+	line "ownPosition" 30
+	v145 = mul u32 v54 v144
+	v146 = mul u32 v145 v53
+	v147 = add u32 v146 v143
+	v148 = convert u32 v139
+	v149 = mul u32 v148 v53
+	v150 = add u32 v147 v149
+	line "eachOwn" 166
+	v151 = lt bool v150 v37
+	branch b41 b48 v151
+b41:
+	line "moveTile" 102
+	store p8 v141 v142
+	line "order.rank" 21
+	v152 = not u64 v2
+	v153 = and u64 v142 v152
+	line "order.rank" 30
+	v154 = and u64 v142 v2
+	v155 = ne bool v154 v51
+	branch b42 b43 v155
+b42:
+	line "order.rank" 39
+	v156 = neg u64 v153
+	jump b44 v156
+b43:
+	jump b44 v153
+b44:
+	v157 = phi u64
+	line "order.rank" 43
+	v158 = lt bool v4 v153
+	branch b45 b46 v158
+b45:
+	jump b47 v2
+b46:
+	jump b47 v157
+b47:
+	v159 = phi u64
+	line "order.rank" 55
+	v160 = xor u64 v159 v6
+	v161 = const u32 63
+	line "radixPass.digit" 34
+	v162 = and u32 v8 v161
+	v163 = convert u64 v162
+	v164 = shr u64 v160 v163
+	v165 = convert u8 v164
+	v166 = convert u32 v165
+	line "moveTile" 107
+	v167 = mul i64 v139 v17
+	store p6 v167 v166
+	line "eachOwn" 173
+	jump b39 v139
+b48:
+	line "eachOwn" 166
+	jump b39 v139
+b49:
+	jump b50
+b50:
+	jump b51 v69
+b51:
+	v168 = phi i64
+	line "moveTile" 86
+	v169 = add i64 v168 v1
+	v170 = lt bool v169 v58
+	branch b52 b62 v170
+b52:
+	line "moveTile" 36
+	checkindex v169 v58
+	v171 = mul i64 v169 v17
+	v172 = load u32 p6 v171
+	v173 = const u32 256
+	line "moveTile" 129
+	v174 = rem u32 v172 v173
+	line "countInWarp" 33
+	v175 = rem u32 v52 v53
+	v176 = const u32 4294967295
+	jump b53 v0 v176
+b53:
+	v177 = phi i64
+	v178 = phi u32
+	v179 = const u32 1
+	line "countInWarp" 52
+	checkshift v177
+	v180 = convert u64 v177
+	v181 = shl u32 v179 v180
+	v182 = and u32 v174 v181
+	v183 = ne bool v182 v35
+	line "countInWarp" 61
+	v184 = ballot u32 v183
+	branch b54 b55 v183
+b54:
+	jump b56 v184
+b55:
+	line "countInWarp" 69
+	v185 = not u32 v184
+	jump b56 v185
+b56:
+	v186 = phi u32
+	line "countInWarp" 72
+	v187 = and u32 v178 v186
+	v188 = add i64 v177 v1
+	v189 = lt bool v188 v3
+	branch b57 b58 v189
+b57:
+	line "countInWarp" 43
+	jump b53 v188 v187
+b58:
+	line "countInWarp" 85
+	v190 = convert u64 v175
+	v191 = shl u32 v179 v190
+	v192 = add u32 v191 v176
+	v193 = and u32 v187 v192
+	v194 = onescount u32 v193
+	line "countInWarp" 96
+	v195 = call i64 0 v187 "Len32"
+	v196 = add i64 v195 v69
+	v197 = convert u32 v196
+	line "countInWarp" 107
+	v198 = eq bool v175 v197
+	branch b59 b60 v198
+b59:
+	line "countInWarp" 118
+	v199 = convert i64 v174
+	checkindex v199 v41
+	v200 = mul i64 v199 v17
+	v201 = add i64 v57 v200
+	v202 = add u32 v194 v179
+	v203 = atomic u32 p5 v201 v202 "add"
+	jump b61 v203
+b60:
+	jump b61 v35
+b61:
+	v204 = phi u32
+	line "countInWarp" 133
+	v205 = rem u32 v197 v53
+	v206 = convert i64 v205
+	v207 = shuffle u32 v204 v206
+	v208 = add u32 v207 v194
+	v209 = const u64 8
+	line "moveTile" 131
+	v210 = shl u32 v208 v209
+	v211 = add u32 v210 v172
+	store p6 v171 v211
+	jump b51 v169
+b62:
+	line "moveTile" 139
+	barrier
+	line "workspace.findStarts" 30
+	clear p10
+	jump b63 v69 v35
+b63:
+	v212 = phi i64
+	v213 = phi u32
+	line "workspace.findStarts" 37
+	v214 = add i64 v212 v1
+	v215 = lt bool v214 v3
+	branch b64 b65 v215
+b64:
+	line "workspace.findStarts" 50
+	checkindex v214 v3
+	v216 = mul i64 v214 v56
+	line "workspace.findStarts" 52
+	checkindex v40 v41
+	v217 = mul i64 v40 v17
+	v218 = add i64 v216 v217
+	v219 = load u32 p5 v218
+	v220 = mul i64 v214 v17
+	store p10 v220 v219
+	line "workspace.findStarts" 57
+	v221 = load u32 p10 v220
+	v222 = add u32 v213 v221
+	line "workspace.findStarts" 39
+	jump b63 v214 v222
+b65:
+	line "workspace.sumOfLowerThreads" 41
+	v223 = rem u32 v52 v53
+	v224 = const u32 1
+	jump b66 v224 v213
+b66:
+	v225 = phi u32
+	v226 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v227 = lt bool v225 v53
+	branch b67 b71 v227
+b67:
+	line "workspace.sumOfLowerThreads" 74
+	v228 = sub u32 v223 v225
+	v229 = rem u32 v228 v53
+	v230 = convert i64 v229
+	v231 = shuffle u32 v226 v230
+	line "workspace.sumOfLowerThreads" 82
+	v232 = le bool v225 v223
+	branch b68 b69 v232
+b68:
+	line "workspace.sumOfLowerThreads" 86
+	v233 = add u32 v226 v231
+	jump b70 v233
+b69:
+	jump b70 v226
+b70:
+	v234 = phi u32
+	v235 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v236 = mul u32 v225 v235
+	line "workspace.sumOfLowerThreads" 48
+	jump b66 v236 v234
+b71:
+	v237 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v238 = eq bool v223 v237
+	branch b72 b73 v238
+b72:
+	v239 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v240 = mul i64 v55 v17
+	v241 = add i64 v240 v239
+	store p5 v241 v226
+	jump b74
+b73:
+	jump b74
+b74:
+	line "workspace.sumOfLowerThreads" 108
+	barrier
+	v242 = const i64 8192
+	jump b75 v69 v226
+b75:
+	v243 = phi i64
+	v244 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v245 = add i64 v243 v1
+	v246 = lt bool v245 v3
+	branch b76 b79 v246
+b76:
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v245 v3
+	v247 = mul i64 v245 v17
+	v248 = add i64 v247 v242
+	v249 = load u32 p5 v248
+	line "workspace.sumOfLowerThreads" 124
+	v250 = convert u32 v245
+	v251 = lt bool v250 v54
+	branch b77 b78 v251
+b77:
+	line "workspace.sumOfLowerThreads" 130
+	v252 = add u32 v244 v249
+	line "workspace.sumOfLowerThreads" 109
+	jump b75 v245 v252
+b78:
+	jump b75 v245 v244
+b79:
+	line "workspace.sumOfLowerThreads" 134
+	v253 = sub u32 v244 v213
+	v254 = const i64 8224
+	line "workspace.findStarts" 70
+	v255 = convert i64 v253
+	v256 = sub i64 v50 v255
+	line "workspace.findStarts" 71
+	checkindex v40 v41
+	v257 = mul i64 v40 v3
+	v258 = add i64 v257 v254
+	store p5 v258 v256
+	jump b80 v69 v253
+b80:
+	v259 = phi i64
+	v260 = phi u32
+	line "workspace.findStarts" 60
+	v261 = add i64 v259 v1
+	v262 = lt bool v261 v3
+	branch b81 b82 v262
+b81:
+	line "workspace.findStarts" 30
+	checkindex v261 v3
+	v263 = mul i64 v261 v17
+	v264 = load u32 p10 v263
+	line "workspace.findStarts" 88
+	v265 = mul i64 v261 v56
+	v266 = mul i64 v40 v17
+	v267 = add i64 v265 v266
+	store p5 v267 v260
+	line "workspace.findStarts" 94
+	v268 = add u32 v260 v264
+	jump b80 v261 v268
+b82:
+	line "moveTile" 151
+	barrier
+	jump b83 v69
+b83:
+	v269 = phi i64
+	v270 = add i64 v269 v1
+	v271 = lt bool v270 v58
+	branch b84 b85 v271
+b84:
+	line "moveTile" 36
+	checkindex v270 v58
+	v272 = mul i64 v270 v17
+	v273 = load u32 p6 v272
+	v274 = const u32 256
+	line "moveTile" 165
+	v275 = rem u32 v273 v274
+	v276 = convert i64 v275
+	line "moveTile" 163
+	checkindex v276 v41
+	v277 = mul i64 v276 v17
+	v278 = add i64 v57 v277
+	v279 = load u32 p5 v278
+	v280 = const u64 8
+	v281 = shr u32 v273 v280
+	v282 = add u32 v279 v281
+	store p6 v272 v282
+	jump b83 v270
+b85:
+	line "exchange" 32
+	clear p11
+	line "exchange" 50
+	barrier
+	jump b86 v69
+b86:
+	v283 = phi i64
+	line "exchange" 54
+	v284 = add i64 v283 v1
+	v285 = lt bool v284 v58
+	branch b87 b88 v285
+b87:
+	checkindex v284 v58
+	v286 = mul i64 v284 v17
+	v287 = load u32 p6 v286
+	v288 = const i64 10272
+	v289 = const u32 5119
+	line "exchange" 59
+	v290 = min u32 v287 v289
+	v291 = mul i64 v284 v3
+	v292 = load u64 p8 v291
+	v293 = shr u64 v292 v51
+	v294 = convert u32 v293
+	v295 = const i64 5120
+	v296 = convert i64 v290
+	line "exchange" 60
+	checkindex v296 v295
+	v297 = mul i64 v296 v17
+	v298 = add i64 v297 v288
+	store p5 v298 v294
+	line "exchange" 51
+	jump b86 v284
+b88:
+	line "exchange" 80
+	barrier
+	v299 = const i64 80
+	v300 = const i64 88
+	v301 = const i64 96
+	v302 = const i64 104
+	v303 = const i64 112
+	v304 = const i64 120
+	v305 = const i64 128
+	v306 = const i64 136
+	v307 = const i64 144
+	v308 = const i64 152
+	jump b89 v69
+b89:
+	v309 = phi i64
+	line "exchange" 83
+	v310 = add i64 v309 v1
+	v311 = lt bool v310 v58
+	branch b90 b91 v311
+b90:
+	v312 = const i64 10272
+	line "sortedPosition" 17
+	v313 = convert u32 v310
+	v314 = const u32 256
+	v315 = mul u32 v313 v314
+	v316 = add u32 v315 v52
+	v317 = const i64 5120
+	line "exchange" 96
+	v318 = convert i64 v316
+	checkindex v318 v317
+	v319 = mul i64 v318 v17
+	v320 = add i64 v319 v312
+	v321 = load u32 p5 v320
+	v322 = convert u64 v321
+	v323 = shl u64 v322 v51
+	line "exchange" 87
+	checkindex v310 v58
+	v324 = mul i64 v310 v3
+	v325 = load u64 p11 v324
+	v326 = or u64 v325 v323
+	store p11 v324 v326
+	line "exchange" 81
+	jump b89 v310
+b91:
+	v327 = const u64 32
+	line "exchange" 50
+	barrier
+	jump b92 v69
+b92:
+	v328 = phi i64
+	line "exchange" 54
+	v329 = add i64 v328 v1
+	v330 = lt bool v329 v58
+	branch b93 b94 v330
+b93:
+	checkindex v329 v58
+	v331 = mul i64 v329 v17
+	v332 = load u32 p6 v331
+	v333 = const i64 10272
+	v334 = const u32 5119
+	line "exchange" 59
+	v335 = min u32 v332 v334
+	v336 = mul i64 v329 v3
+	v337 = load u64 p8 v336
+	v338 = shr u64 v337 v327
+	v339 = convert u32 v338
+	v340 = const i64 5120
+	v341 = convert i64 v335
+	line "exchange" 60
+	checkindex v341 v340
+	v342 = mul i64 v341 v17
+	v343 = add i64 v342 v333
+	store p5 v343 v339
+	line "exchange" 51
+	jump b92 v329
+b94:
+	line "exchange" 80
+	barrier
+	jump b95 v69
+b95:
+	v344 = phi i64
+	line "exchange" 83
+	v345 = add i64 v344 v1
+	v346 = lt bool v345 v58
+	branch b96 b97 v346
+b96:
+	v347 = const i64 10272
+	line "sortedPosition" 17
+	v348 = convert u32 v345
+	v349 = const u32 256
+	v350 = mul u32 v348 v349
+	v351 = add u32 v350 v52
+	v352 = const i64 5120
+	line "exchange" 96
+	v353 = convert i64 v351
+	checkindex v353 v352
+	v354 = mul i64 v353 v17
+	v355 = add i64 v354 v347
+	v356 = load u32 p5 v355
+	v357 = convert u64 v356
+	v358 = shl u64 v357 v327
+	line "exchange" 87
+	checkindex v345 v58
+	v359 = mul i64 v345 v3
+	v360 = load u64 p11 v359
+	v361 = or u64 v360 v358
+	store p11 v359 v361
+	line "exchange" 81
+	jump b95 v345
+b97:
+	line "exchange" 134
+	v362 = load u64 p11 v0
+	v363 = load u64 p11 v3
+	v364 = load u64 p11 v5
+	v365 = load u64 p11 v7
+	v366 = load u64 p11 v9
+	v367 = load u64 p11 v11
+	v368 = load u64 p11 v13
+	v369 = load u64 p11 v63
+	v370 = load u64 p11 v65
+	v371 = load u64 p11 v67
+	v372 = load u64 p11 v299
+	v373 = load u64 p11 v300
+	v374 = load u64 p11 v301
+	v375 = load u64 p11 v302
+	v376 = load u64 p11 v303
+	v377 = load u64 p11 v304
+	v378 = load u64 p11 v305
+	v379 = load u64 p11 v306
+	v380 = load u64 p11 v307
+	v381 = load u64 p11 v308
+	store p11 v0 v362
+	store p11 v3 v363
+	store p11 v5 v364
+	store p11 v7 v365
+	store p11 v9 v366
+	store p11 v11 v367
+	store p11 v13 v368
+	store p11 v63 v369
+	store p11 v65 v370
+	store p11 v67 v371
+	store p11 v299 v372
+	store p11 v300 v373
+	store p11 v301 v374
+	store p11 v302 v375
+	store p11 v303 v376
+	store p11 v304 v377
+	store p11 v305 v378
+	store p11 v306 v379
+	store p11 v307 v380
+	store p11 v308 v381
+	v382 = load u64 p11 v0
+	v383 = load u64 p11 v3
+	v384 = load u64 p11 v5
+	v385 = load u64 p11 v7
+	v386 = load u64 p11 v9
+	v387 = load u64 p11 v11
+	v388 = load u64 p11 v13
+	v389 = load u64 p11 v63
+	v390 = load u64 p11 v65
+	v391 = load u64 p11 v67
+	v392 = load u64 p11 v299
+	v393 = load u64 p11 v300
+	v394 = load u64 p11 v301
+	v395 = load u64 p11 v302
+	v396 = load u64 p11 v303
+	v397 = load u64 p11 v304
+	v398 = load u64 p11 v305
+	v399 = load u64 p11 v306
+	v400 = load u64 p11 v307
+	v401 = load u64 p11 v308
+	line "moveTile" 175
+	clear p12
+	store p12 v0 v382
+	store p12 v3 v383
+	store p12 v5 v384
+	store p12 v7 v385
+	store p12 v9 v386
+	store p12 v11 v387
+	store p12 v13 v388
+	store p12 v63 v389
+	store p12 v65 v390
+	store p12 v67 v391
+	store p12 v299 v392
+	store p12 v300 v393
+	store p12 v301 v394
+	store p12 v302 v395
+	store p12 v303 v396
+	store p12 v304 v397
+	store p12 v305 v398
+	store p12 v306 v399
+	store p12 v307 v400
+	store p12 v308 v401
+	jump b98 v69
+b98:
+	v402 = phi i64
+	v403 = add i64 v402 v1
+	v404 = lt bool v403 v58
+	branch b99 b117 v404
+b99:
+	checkindex v403 v58
+	v405 = mul i64 v403 v3
+	v406 = load u64 p12 v405
+	line "order.rank" 21
+	v407 = not u64 v2
+	v408 = and u64 v406 v407
+	line "order.rank" 30
+	v409 = and u64 v406 v2
+	v410 = ne bool v409 v51
+	branch b100 b101 v410
+b100:
+	line "order.rank" 39
+	v411 = neg u64 v408
+	jump b102 v411
+b101:
+	jump b102 v408
+b102:
+	v412 = phi u64
+	line "order.rank" 43
+	v413 = lt bool v4 v408
+	branch b103 b104 v413
+b103:
+	jump b105 v2
+b104:
+	jump b105 v412
+b105:
+	v414 = phi u64
+	line "order.rank" 55
+	v415 = xor u64 v414 v6
+	v416 = const u32 63
+	line "radixPass.digit" 34
+	v417 = and u32 v8 v416
+	v418 = convert u64 v417
+	v419 = shr u64 v415 v418
+	v420 = convert u8 v419
+	v421 = convert u32 v420
+	line "packedDigits.add" 21
+	v422 = div i64 v403 v17
+	v423 = rem i64 v403 v17
+	v424 = mul i64 v423 v3
+	line "packedDigits.add" 24
+	checkshift v424
+	v425 = convert u64 v424
+	v426 = shl u32 v421 v425
+	line "packedDigits.add" 19
+	checkindex v422 v19
+	v427 = mul i64 v422 v17
+	v428 = load u32 p7 v427
+	v429 = or u32 v428 v426
+	store p7 v427 v429
+	line "sortedPosition" 17
+	v430 = convert u32 v403
+	v431 = const u32 256
+	v432 = mul u32 v430 v431
+	v433 = add u32 v432 v52
+	line "order.rank" 34
+	branch b106 b107 v410
+b106:
+	line "order.rank" 39
+	v434 = neg u64 v408
+	jump b108 v434
+b107:
+	jump b108 v408
+b108:
+	v435 = phi u64
+	line "order.rank" 43
+	branch b109 b110 v413
+b109:
+	jump b111 v2
+b110:
+	jump b111 v435
+b111:
+	v436 = phi u64
+	line "order.rank" 55
+	v437 = xor u64 v436 v6
+	line "radixPass.digit" 30
+	v438 = shr u64 v437 v418
+	v439 = convert u8 v438
+	v440 = convert u32 v439
+	line "store" 33
+	v441 = convert i64 v440
+	checkindex v441 v41
+	v442 = mul i64 v441 v3
+	v443 = add i64 v442 v254
+	v444 = load i64 p5 v443
+	v445 = convert i64 v433
+	v446 = add i64 v444 v445
+	line "store" 41
+	v447 = lt bool v433 v37
+	branch b112 b115 v447
+b112:
+	v448 = convert u64 v446
+	v449 = convert u64 v16
+	v450 = lt bool v448 v449
+	branch b113 b114 v450
+b113:
+	line "store" 58
+	checkindex v446 v16
+	store p2 v446 v406
+	jump b116
+b114:
+	jump b116
+b115:
+	jump b116
+b116:
+	line "moveTile" 171
+	jump b98 v403
+b117:
+	line "moveTile" 211
+	v451 = load u32 p6 v0
+	v452 = load u32 p6 v17
+	v453 = load u32 p6 v3
+	v454 = load u32 p6 v38
+	v455 = load u32 p6 v5
+	v456 = load u32 p6 v58
+	v457 = load u32 p6 v7
+	v458 = load u32 p6 v59
+	v459 = load u32 p6 v9
+	v460 = load u32 p6 v60
+	v461 = load u32 p6 v11
+	v462 = load u32 p6 v61
+	v463 = load u32 p6 v13
+	v464 = load u32 p6 v62
+	v465 = load u32 p6 v63
+	v466 = load u32 p6 v64
+	v467 = load u32 p6 v65
+	v468 = load u32 p6 v66
+	v469 = load u32 p6 v67
+	v470 = load u32 p6 v68
+	v471 = load u32 p7 v0
+	v472 = load u32 p7 v17
+	v473 = load u32 p7 v3
+	v474 = load u32 p7 v38
+	v475 = load u32 p7 v5
+	store p6 v0 v451
+	store p6 v17 v452
+	store p6 v3 v453
+	store p6 v38 v454
+	store p6 v5 v455
+	store p6 v58 v456
+	store p6 v7 v457
+	store p6 v59 v458
+	store p6 v9 v459
+	store p6 v60 v460
+	store p6 v11 v461
+	store p6 v61 v462
+	store p6 v13 v463
+	store p6 v62 v464
+	store p6 v63 v465
+	store p6 v64 v466
+	store p6 v65 v467
+	store p6 v66 v468
+	store p6 v67 v469
+	store p6 v68 v470
+	store p7 v0 v471
+	store p7 v17 v472
+	store p7 v3 v473
+	store p7 v38 v474
+	store p7 v5 v475
+	jump b118
+b118:
+	line "moveKeys" 64
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -4971,16 +5464,20 @@ array "src" u32 1
 array "dstPayloads" u32 1
 array "srcPayloads" u32 1
 array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 64
-local "own" 64
+shared "shared" 30752
+local "places" 80
+local "sortedDigits" 20
+local "places" 80
+local "stored" 20
+local "keys" 80
+local "own" 80
 local "counts" 32
-local "places" 64
-local "payloads" 64
-local "own" 64
-local "sortedDigits" 16
-local "moved" 16
+local "sorted" 80
+local "array" 80
+local "payloads" 80
+local "own" 80
+local "sorted" 80
+local "array" 80
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -5001,206 +5498,215 @@ b0:
 	v15 = extent i64 p1 0
 	v16 = extent i64 p2 0
 	v17 = extent i64 p3 0
-	v18 = extent i64 p4 0
-	v19 = extent i64 p5 0
-	v20 = extent i64 p6 0
-	v21 = place i64 3
+	v18 = const i64 5
+	v19 = extent i64 p4 0
+	v20 = extent i64 p5 0
+	v21 = extent i64 p6 0
+	v22 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v22 = div i64 v21 v14
-	v23 = rem i64 v21 v14
-	v24 = mul i64 v23 v12
+	v23 = div i64 v22 v14
+	v24 = rem i64 v22 v14
+	v25 = mul i64 v24 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v25 = eq bool v20 v0
-	branch b1 b2 v25
+	v26 = eq bool v21 v0
+	branch b1 b2 v26
 b1:
 	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v20
-	v26 = load i64 p6 v0
-	v27 = min i64 v26 v10
-	jump b3 v27
+	checkindex v0 v21
+	v27 = load i64 p6 v0
+	v28 = min i64 v27 v10
+	jump b3 v28
 b3:
-	v28 = phi i64
+	v29 = phi i64
 	line "radixPass.keysOf" 53
-	v29 = mul i64 v22 v10
-	v30 = min i64 v24 v28
-	v31 = add i64 v29 v30
-	v32 = add i64 v24 v12
-	v33 = min i64 v32 v28
-	v34 = add i64 v29 v33
-	v35 = const u32 0
+	v30 = mul i64 v23 v10
+	v31 = min i64 v25 v29
+	v32 = add i64 v30 v31
+	v33 = add i64 v25 v12
+	v34 = min i64 v33 v29
+	v35 = add i64 v30 v34
+	v36 = const u32 0
 	line "radixPass.tileOf" 40
-	v36 = sub i64 v34 v31
-	v37 = convert u32 v36
-	v38 = place i64 0
+	v37 = sub i64 v35 v32
+	v38 = convert u32 v37
+	v39 = place i64 0
 	line "movePairs" 67
-	v39 = convert u32 v38
+	v40 = convert u32 v39
 	line "movePairs" 73
-	v40 = eq bool v37 v35
-	branch b4 b5 v40
+	v41 = eq bool v38 v36
+	branch b4 b5 v41
 b4:
-	jump b137
+	jump b153
 b5:
-	v41 = const i64 256
+	line "movePairs" 78
+	clear p8
+	clear p9
+	v42 = const i64 256
 	line "radixPass.counterOf" 25
-	v42 = mul i64 v22 v41
-	v43 = add i64 v42 v38
-	v44 = mul i64 v43 v14
-	v45 = add i64 v44 v23
+	v43 = mul i64 v23 v42
+	v44 = add i64 v43 v39
+	v45 = mul i64 v44 v14
+	v46 = add i64 v45 v24
 	line "startOf" 47
-	v46 = convert u64 v45
-	v47 = convert u64 v15
-	v48 = lt bool v46 v47
-	branch b6 b7 v48
+	v47 = convert u64 v46
+	v48 = convert u64 v15
+	v49 = lt bool v47 v48
+	branch b6 b7 v49
 b6:
 	line "startOf" 58
-	checkindex v45 v15
-	v49 = load i64 p1 v45
-	jump b8 v49
+	checkindex v46 v15
+	v50 = load i64 p1 v46
+	jump b8 v50
 b7:
 	jump b8 v0
 b8:
-	v50 = phi i64
-	line "sortTile" 35
-	clear p8
-	v51 = const i64 20
-	v52 = const u32 32
-	line "sortTile" 58
-	v53 = div u32 v39 v52
-	v54 = convert i64 v53
-	line "sortTile" 56
-	checkindex v54 v5
-	v55 = const i64 1024
-	v56 = mul i64 v54 v55
-	line "sortTile" 65
-	clear p9
-	v57 = const i64 28
-	v58 = const i64 36
-	v59 = const i64 40
-	v60 = const i64 44
-	v61 = const i64 48
-	v62 = const i64 52
-	v63 = const i64 56
-	v64 = const i64 60
-	v65 = const i64 -1
-	jump b9 v65
-b9:
-	v66 = phi i64
-	line "sortTile" 71
-	v67 = add i64 v66 v1
-	v68 = lt bool v67 v9
-	branch b10 b11 v68
-b10:
-	line "sortTile" 75
-	checkindex v67 v9
-	v69 = mul i64 v67 v3
-	v70 = const u32 255
-	store p8 v69 v70
-	line "sortTile" 69
-	jump b9 v67
-b11:
-	v71 = const u32 4096
-	line "eachOwn" 34
-	v72 = eq bool v37 v71
-	branch b12 b29 v72
-b12:
-	v73 = le bool v0 v31
-	branch b13 b28 v73
-b13:
-	v74 = const i64 -4096
-	line "eachOwn" 50
-	v75 = add i64 v17 v74
-	v76 = le bool v31 v75
-	branch b14 b27 v76
-b14:
-	line "eachOwn" 56
+	v51 = phi i64
+	v52 = const i64 20
+	line "moveTile" 36
 	clear p10
+	clear p11
+	v53 = const u32 32
+	line "moveTile" 62
+	v54 = div u32 v40 v53
+	v55 = convert i64 v54
+	line "moveTile" 60
+	checkindex v55 v5
+	v56 = const i64 1024
+	v57 = mul i64 v55 v56
+	line "moveTile" 69
+	clear p12
+	v58 = const i64 28
+	v59 = const i64 36
+	v60 = const i64 40
+	v61 = const i64 44
+	v62 = const i64 48
+	v63 = const i64 52
+	v64 = const i64 56
+	v65 = const i64 60
+	v66 = const i64 64
+	v67 = const i64 68
+	v68 = const i64 72
+	v69 = const i64 76
+	v70 = const i64 -1
+	jump b9 v70
+b9:
+	v71 = phi i64
+	line "moveTile" 75
+	v72 = add i64 v71 v1
+	v73 = lt bool v72 v52
+	branch b10 b11 v73
+b10:
+	line "moveTile" 79
+	checkindex v72 v52
+	v74 = mul i64 v72 v3
+	v75 = const u32 255
+	store p10 v74 v75
+	line "moveTile" 73
+	jump b9 v72
+b11:
+	line "eachOwn" 33
+	clear p13
+	v76 = const u32 5120
+	line "eachOwn" 41
+	v77 = eq bool v38 v76
+	branch b12 b29 v77
+b12:
+	v78 = le bool v0 v32
+	branch b13 b28 v78
+b13:
+	v79 = const i64 -5120
+	line "eachOwn" 57
+	v80 = add i64 v17 v79
+	v81 = le bool v32 v80
+	branch b14 b27 v81
+b14:
 	line "ownPosition" 24
-	v77 = rem u32 v39 v52
-	v78 = const u32 16
+	v82 = rem u32 v40 v53
+	v83 = const u32 20
 	line "ownPosition" 30
-	v79 = mul u32 v53 v78
-	v80 = mul u32 v79 v52
-	v81 = add u32 v80 v77
+	v84 = mul u32 v54 v83
+	v85 = mul u32 v84 v53
+	v86 = add u32 v85 v82
 	line "eachOwn" 67
-	v82 = convert i64 v81
-	v83 = add i64 v31 v82
-	jump b15 v65
+	v87 = convert i64 v86
+	v88 = add i64 v32 v87
+	jump b15 v70
 b15:
-	v84 = phi i64
+	v89 = phi i64
 	line "eachOwn" 74
-	v85 = add i64 v84 v1
-	v86 = lt bool v85 v9
-	branch b16 b17 v86
+	v90 = add i64 v89 v1
+	v91 = lt bool v90 v52
+	branch b16 b17 v91
 b16:
 	line "eachOwn" 85
-	v87 = mul i64 v85 v13
-	v88 = add i64 v83 v87
+	v92 = mul i64 v90 v13
+	v93 = add i64 v88 v92
 	line "eachOwn" 81
-	checkindex v88 v17
-	v89 = load u32 p3 v88
+	checkindex v93 v17
+	v94 = load u32 p3 v93
 	line "eachOwn" 78
-	checkindex v85 v9
-	v90 = mul i64 v85 v3
-	store p10 v90 v89
+	checkindex v90 v52
+	v95 = mul i64 v90 v3
+	store p13 v95 v94
 	line "eachOwn" 72
-	jump b15 v85
+	jump b15 v90
 b17:
-	jump b18 v65
+	jump b18 v70
 b18:
-	v91 = phi i64
+	v96 = phi i64
 	line "eachOwn" 78
-	v92 = add i64 v91 v1
-	v93 = lt bool v92 v9
-	branch b19 b26 v93
+	v97 = add i64 v96 v1
+	v98 = lt bool v97 v52
+	branch b19 b26 v98
 b19:
-	line "eachOwn" 56
-	checkindex v92 v9
-	v94 = mul i64 v92 v3
-	v95 = load u32 p10 v94
-	line "sortTile" 98
-	store p9 v94 v95
+	line "eachOwn" 33
+	checkindex v97 v52
+	v99 = mul i64 v97 v3
+	v100 = load u32 p13 v99
+	line "moveTile" 102
+	store p12 v99 v100
 	line "order.rank" 21
-	v96 = not u32 v2
-	v97 = and u32 v95 v96
+	v101 = not u32 v2
+	v102 = and u32 v100 v101
 	line "order.rank" 30
-	v98 = and u32 v95 v2
-	v99 = ne bool v98 v35
-	branch b20 b21 v99
+	v103 = and u32 v100 v2
+	v104 = ne bool v103 v36
+	branch b20 b21 v104
 b20:
 	line "order.rank" 39
-	v100 = neg u32 v97
-	jump b22 v100
+	v105 = neg u32 v102
+	jump b22 v105
 b21:
-	jump b22 v97
+	jump b22 v102
 b22:
-	v101 = phi u32
+	v106 = phi u32
 	line "order.rank" 43
-	v102 = lt bool v4 v97
-	branch b23 b24 v102
+	v107 = lt bool v4 v102
+	branch b23 b24 v107
 b23:
 	jump b25 v2
 b24:
-	jump b25 v101
+	jump b25 v106
 b25:
-	v103 = phi u32
+	v108 = phi u32
 	line "order.rank" 55
-	v104 = xor u32 v103 v6
-	v105 = const u32 63
+	v109 = xor u32 v108 v6
+	v110 = const u32 63
 	line "radixPass.digit" 34
-	v106 = and u32 v8 v105
-	v107 = convert u64 v106
-	v108 = shr u32 v104 v107
-	v109 = convert u8 v108
-	v110 = convert u32 v109
-	line "sortTile" 103
-	store p8 v94 v110
+	v111 = and u32 v8 v110
+	v112 = convert u64 v111
+	v113 = shr u32 v109 v112
+	v114 = convert u8 v113
+	v115 = convert u32 v114
+	line "moveTile" 107
+	store p10 v99 v115
 	line "eachOwn" 97
-	jump b18 v92
+	jump b18 v97
 b26:
-	jump b45
+	jump b50
 b27:
 	jump b30
 b28:
@@ -5208,787 +5714,1116 @@ b28:
 b29:
 	jump b30
 b30:
-	jump b31 v0
+	line "eachOwn" 105
+	branch b31 b32 v41
 b31:
-	v111 = phi i64
-	line "ownPosition" 24
-	v112 = rem u32 v39 v52
-	v113 = const u32 16
-	line "ownPosition" 30
-	v114 = mul u32 v53 v113
-	v115 = mul u32 v114 v52
-	v116 = add u32 v115 v112
-	v117 = convert u32 v111
-	v118 = mul u32 v117 v52
-	v119 = add u32 v116 v118
-	line "eachOwn" 119
-	v120 = convert i64 v119
-	v121 = add i64 v31 v120
-	line "eachOwn" 122
-	v122 = lt bool v119 v37
-	branch b32 b41 v122
+	jump b34
 b32:
-	v123 = convert u64 v121
-	v124 = convert u64 v17
-	v125 = lt bool v123 v124
-	branch b33 b40 v125
+	v116 = eq bool v17 v0
+	branch b33 b35 v116
 b33:
-	line "eachOwn" 142
-	checkindex v121 v17
-	v126 = load u32 p3 v121
-	line "sortTile" 98
-	checkindex v111 v9
-	v127 = mul i64 v111 v3
-	store p9 v127 v126
-	line "order.rank" 21
-	v128 = not u32 v2
-	v129 = and u32 v126 v128
-	line "order.rank" 30
-	v130 = and u32 v126 v2
-	v131 = ne bool v130 v35
-	branch b34 b35 v131
+	jump b34
 b34:
-	line "order.rank" 39
-	v132 = neg u32 v129
-	jump b36 v132
+	jump b50
 b35:
-	jump b36 v129
+	jump b36 v70
 b36:
-	v133 = phi u32
-	line "order.rank" 43
-	v134 = lt bool v4 v129
-	branch b37 b38 v134
+	v117 = phi i64
+	line "eachOwn" 117
+	v118 = add i64 v117 v1
+	v119 = lt bool v118 v52
+	branch b37 b38 v119
 b37:
-	jump b39 v2
+	line "ownPosition" 24
+	v120 = rem u32 v40 v53
+	v121 = const u32 20
+	line "ownPosition" 30
+	v122 = mul u32 v54 v121
+	v123 = mul u32 v122 v53
+	v124 = add u32 v123 v120
+	v125 = convert u32 v118
+	v126 = mul u32 v125 v53
+	v127 = add u32 v124 v126
+	v128 = const u32 4294967295
+	line "eachOwn" 136
+	v129 = add u32 v38 v128
+	v130 = min u32 v127 v129
+	v131 = convert i64 v130
+	v132 = add i64 v32 v131
+	line "eachOwn" 152
+	v133 = add i64 v17 v70
+	v134 = min i64 v132 v133
+	v135 = max i64 v134 v0
+	line "eachOwn" 143
+	checkindex v135 v17
+	v136 = load u32 p3 v135
+	line "eachOwn" 140
+	checkindex v118 v52
+	v137 = mul i64 v118 v3
+	store p13 v137 v136
+	line "eachOwn" 115
+	jump b36 v118
 b38:
-	jump b39 v133
+	jump b39 v70
 b39:
-	v135 = phi u32
-	line "order.rank" 55
-	v136 = xor u32 v135 v6
-	v137 = const u32 63
-	line "radixPass.digit" 34
-	v138 = and u32 v8 v137
-	v139 = convert u64 v138
-	v140 = shr u32 v136 v139
-	v141 = convert u8 v140
-	v142 = convert u32 v141
-	line "sortTile" 103
-	store p8 v127 v142
-	jump b42
+	v138 = phi i64
+	line "eachOwn" 140
+	v139 = add i64 v138 v1
+	v140 = lt bool v139 v52
+	branch b40 b49 v140
 b40:
-	jump b42
+	line "eachOwn" 33
+	checkindex v139 v52
+	v141 = mul i64 v139 v3
+	v142 = load u32 p13 v141
+	line "ownPosition" 24
+	v143 = rem u32 v40 v53
+	v144 = const u32 20
+	line "ownPosition" 30
+	v145 = mul u32 v54 v144
+	v146 = mul u32 v145 v53
+	v147 = add u32 v146 v143
+	v148 = convert u32 v139
+	v149 = mul u32 v148 v53
+	v150 = add u32 v147 v149
+	line "eachOwn" 166
+	v151 = lt bool v150 v38
+	branch b41 b48 v151
 b41:
-	jump b42
+	line "moveTile" 102
+	store p12 v141 v142
+	line "order.rank" 21
+	v152 = not u32 v2
+	v153 = and u32 v142 v152
+	line "order.rank" 30
+	v154 = and u32 v142 v2
+	v155 = ne bool v154 v36
+	branch b42 b43 v155
 b42:
-	line "eachOwn" 139
-	v143 = add i64 v111 v1
-	v144 = lt bool v143 v9
-	branch b43 b44 v144
+	line "order.rank" 39
+	v156 = neg u32 v153
+	jump b44 v156
 b43:
-	line "eachOwn" 101
-	jump b31 v143
+	jump b44 v153
 b44:
-	jump b45
+	v157 = phi u32
+	line "order.rank" 43
+	v158 = lt bool v4 v153
+	branch b45 b46 v158
 b45:
-	jump b46 v65
+	jump b47 v2
 b46:
-	v145 = phi i64
-	line "sortTile" 82
-	v146 = add i64 v145 v1
-	v147 = lt bool v146 v9
-	branch b47 b57 v147
+	jump b47 v157
 b47:
-	line "sortTile" 35
-	checkindex v146 v9
-	v148 = mul i64 v146 v3
-	v149 = load u32 p8 v148
-	v150 = const u32 256
-	line "sortTile" 125
-	v151 = rem u32 v149 v150
-	line "countInWarp" 33
-	v152 = rem u32 v39 v52
-	v153 = const u32 4294967295
-	jump b48 v0 v153
+	v159 = phi u32
+	line "order.rank" 55
+	v160 = xor u32 v159 v6
+	v161 = const u32 63
+	line "radixPass.digit" 34
+	v162 = and u32 v8 v161
+	v163 = convert u64 v162
+	v164 = shr u32 v160 v163
+	v165 = convert u8 v164
+	v166 = convert u32 v165
+	line "moveTile" 107
+	store p10 v141 v166
+	line "eachOwn" 173
+	jump b39 v139
 b48:
-	v154 = phi i64
-	v155 = phi u32
-	v156 = const u32 1
-	line "countInWarp" 52
-	checkshift v154
-	v157 = convert u64 v154
-	v158 = shl u32 v156 v157
-	v159 = and u32 v151 v158
-	v160 = ne bool v159 v35
-	line "countInWarp" 61
-	v161 = ballot u32 v160
-	branch b49 b50 v160
+	line "eachOwn" 166
+	jump b39 v139
 b49:
-	jump b51 v161
+	jump b50
 b50:
-	line "countInWarp" 69
-	v162 = not u32 v161
-	jump b51 v162
+	jump b51 v70
 b51:
-	v163 = phi u32
-	line "countInWarp" 72
-	v164 = and u32 v155 v163
-	v165 = add i64 v154 v1
-	v166 = lt bool v165 v5
-	branch b52 b53 v166
+	v167 = phi i64
+	line "moveTile" 86
+	v168 = add i64 v167 v1
+	v169 = lt bool v168 v52
+	branch b52 b62 v169
 b52:
-	line "countInWarp" 43
-	jump b48 v165 v164
+	line "moveTile" 36
+	checkindex v168 v52
+	v170 = mul i64 v168 v3
+	v171 = load u32 p10 v170
+	v172 = const u32 256
+	line "moveTile" 129
+	v173 = rem u32 v171 v172
+	line "countInWarp" 33
+	v174 = rem u32 v40 v53
+	v175 = const u32 4294967295
+	jump b53 v0 v175
 b53:
-	line "countInWarp" 85
-	v167 = convert u64 v152
-	v168 = shl u32 v156 v167
-	v169 = add u32 v168 v153
-	v170 = and u32 v164 v169
-	v171 = onescount u32 v170
-	line "countInWarp" 96
-	v172 = call i64 0 v164 "Len32"
-	v173 = add i64 v172 v65
-	v174 = convert u32 v173
-	line "countInWarp" 107
-	v175 = eq bool v152 v174
-	branch b54 b55 v175
+	v176 = phi i64
+	v177 = phi u32
+	v178 = const u32 1
+	line "countInWarp" 52
+	checkshift v176
+	v179 = convert u64 v176
+	v180 = shl u32 v178 v179
+	v181 = and u32 v173 v180
+	v182 = ne bool v181 v36
+	line "countInWarp" 61
+	v183 = ballot u32 v182
+	branch b54 b55 v182
 b54:
-	line "countInWarp" 118
-	v176 = convert i64 v151
-	checkindex v176 v41
-	v177 = mul i64 v176 v3
-	v178 = add i64 v56 v177
-	v179 = add u32 v171 v156
-	v180 = atomic u32 p7 v178 v179 "add"
-	jump b56 v180
+	jump b56 v183
 b55:
-	jump b56 v35
+	line "countInWarp" 69
+	v184 = not u32 v183
+	jump b56 v184
 b56:
-	v181 = phi u32
-	line "countInWarp" 133
-	v182 = rem u32 v174 v52
-	v183 = convert i64 v182
-	v184 = shuffle u32 v181 v183
-	v185 = add u32 v184 v171
-	v186 = const u64 8
-	line "sortTile" 127
-	v187 = shl u32 v185 v186
-	v188 = add u32 v187 v149
-	store p8 v148 v188
-	jump b46 v146
+	v185 = phi u32
+	line "countInWarp" 72
+	v186 = and u32 v177 v185
+	v187 = add i64 v176 v1
+	v188 = lt bool v187 v5
+	branch b57 b58 v188
 b57:
-	line "sortTile" 135
+	line "countInWarp" 43
+	jump b53 v187 v186
+b58:
+	line "countInWarp" 85
+	v189 = convert u64 v174
+	v190 = shl u32 v178 v189
+	v191 = add u32 v190 v175
+	v192 = and u32 v186 v191
+	v193 = onescount u32 v192
+	line "countInWarp" 96
+	v194 = call i64 0 v186 "Len32"
+	v195 = add i64 v194 v70
+	v196 = convert u32 v195
+	line "countInWarp" 107
+	v197 = eq bool v174 v196
+	branch b59 b60 v197
+b59:
+	line "countInWarp" 118
+	v198 = convert i64 v173
+	checkindex v198 v42
+	v199 = mul i64 v198 v3
+	v200 = add i64 v57 v199
+	v201 = add u32 v193 v178
+	v202 = atomic u32 p7 v200 v201 "add"
+	jump b61 v202
+b60:
+	jump b61 v36
+b61:
+	v203 = phi u32
+	line "countInWarp" 133
+	v204 = rem u32 v196 v53
+	v205 = convert i64 v204
+	v206 = shuffle u32 v203 v205
+	v207 = add u32 v206 v193
+	v208 = const u64 8
+	line "moveTile" 131
+	v209 = shl u32 v207 v208
+	v210 = add u32 v209 v171
+	store p10 v170 v210
+	jump b51 v168
+b62:
+	line "moveTile" 139
 	barrier
 	line "workspace.findStarts" 30
-	clear p11
-	jump b58 v65 v35
-b58:
-	v189 = phi i64
-	v190 = phi u32
-	line "workspace.findStarts" 37
-	v191 = add i64 v189 v1
-	v192 = lt bool v191 v5
-	branch b59 b60 v192
-b59:
-	line "workspace.findStarts" 50
-	checkindex v191 v5
-	v193 = mul i64 v191 v55
-	line "workspace.findStarts" 52
-	checkindex v38 v41
-	v194 = mul i64 v38 v3
-	v195 = add i64 v193 v194
-	v196 = load u32 p7 v195
-	v197 = mul i64 v191 v3
-	store p11 v197 v196
-	line "workspace.findStarts" 57
-	v198 = load u32 p11 v197
-	v199 = add u32 v190 v198
-	line "workspace.findStarts" 39
-	jump b58 v191 v199
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v200 = rem u32 v39 v52
-	v201 = const u32 1
-	jump b61 v201 v190
-b61:
-	v202 = phi u32
-	v203 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v204 = lt bool v202 v52
-	branch b62 b66 v204
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v205 = sub u32 v200 v202
-	v206 = rem u32 v205 v52
-	v207 = convert i64 v206
-	v208 = shuffle u32 v203 v207
-	line "workspace.sumOfLowerThreads" 82
-	v209 = le bool v202 v200
-	branch b63 b64 v209
+	clear p14
+	jump b63 v70 v36
 b63:
-	line "workspace.sumOfLowerThreads" 86
-	v210 = add u32 v203 v208
-	jump b65 v210
+	v211 = phi i64
+	v212 = phi u32
+	line "workspace.findStarts" 37
+	v213 = add i64 v211 v1
+	v214 = lt bool v213 v5
+	branch b64 b65 v214
 b64:
-	jump b65 v203
+	line "workspace.findStarts" 50
+	checkindex v213 v5
+	v215 = mul i64 v213 v56
+	line "workspace.findStarts" 52
+	checkindex v39 v42
+	v216 = mul i64 v39 v3
+	v217 = add i64 v215 v216
+	v218 = load u32 p7 v217
+	v219 = mul i64 v213 v3
+	store p14 v219 v218
+	line "workspace.findStarts" 57
+	v220 = load u32 p14 v219
+	v221 = add u32 v212 v220
+	line "workspace.findStarts" 39
+	jump b63 v213 v221
 b65:
-	v211 = phi u32
-	v212 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v213 = mul u32 v202 v212
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v213 v211
+	line "workspace.sumOfLowerThreads" 41
+	v222 = rem u32 v40 v53
+	v223 = const u32 1
+	jump b66 v223 v212
 b66:
-	v214 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v215 = eq bool v200 v214
-	branch b67 b68 v215
+	v224 = phi u32
+	v225 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v226 = lt bool v224 v53
+	branch b67 b71 v226
 b67:
-	v216 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v217 = mul i64 v54 v3
-	v218 = add i64 v217 v216
-	store p7 v218 v203
-	jump b69
+	line "workspace.sumOfLowerThreads" 74
+	v227 = sub u32 v222 v224
+	v228 = rem u32 v227 v53
+	v229 = convert i64 v228
+	v230 = shuffle u32 v225 v229
+	line "workspace.sumOfLowerThreads" 82
+	v231 = le bool v224 v222
+	branch b68 b69 v231
 b68:
-	jump b69
+	line "workspace.sumOfLowerThreads" 86
+	v232 = add u32 v225 v230
+	jump b70 v232
 b69:
+	jump b70 v225
+b70:
+	v233 = phi u32
+	v234 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v235 = mul u32 v224 v234
+	line "workspace.sumOfLowerThreads" 48
+	jump b66 v235 v233
+b71:
+	v236 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v237 = eq bool v222 v236
+	branch b72 b73 v237
+b72:
+	v238 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v239 = mul i64 v55 v3
+	v240 = add i64 v239 v238
+	store p7 v240 v225
+	jump b74
+b73:
+	jump b74
+b74:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v219 = const i64 8192
-	jump b70 v65 v203
-b70:
-	v220 = phi i64
-	v221 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v222 = add i64 v220 v1
-	v223 = lt bool v222 v5
-	branch b71 b74 v223
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v222 v5
-	v224 = mul i64 v222 v3
-	v225 = add i64 v224 v219
-	v226 = load u32 p7 v225
-	line "workspace.sumOfLowerThreads" 124
-	v227 = convert u32 v222
-	v228 = lt bool v227 v53
-	branch b72 b73 v228
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v229 = add u32 v221 v226
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v222 v229
-b73:
-	jump b70 v222 v221
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v230 = sub u32 v221 v190
-	v231 = const i64 8224
-	line "workspace.findStarts" 70
-	v232 = convert i64 v230
-	v233 = sub i64 v50 v232
-	line "workspace.findStarts" 71
-	checkindex v38 v41
-	v234 = mul i64 v38 v5
-	v235 = add i64 v234 v231
-	store p7 v235 v233
-	jump b75 v65 v230
+	v241 = const i64 8192
+	jump b75 v70 v225
 b75:
-	v236 = phi i64
-	v237 = phi u32
-	line "workspace.findStarts" 60
-	v238 = add i64 v236 v1
-	v239 = lt bool v238 v5
-	branch b76 b77 v239
+	v242 = phi i64
+	v243 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v244 = add i64 v242 v1
+	v245 = lt bool v244 v5
+	branch b76 b79 v245
 b76:
-	line "workspace.findStarts" 30
-	checkindex v238 v5
-	v240 = mul i64 v238 v3
-	v241 = load u32 p11 v240
-	line "workspace.findStarts" 88
-	v242 = mul i64 v238 v55
-	v243 = mul i64 v38 v3
-	v244 = add i64 v242 v243
-	store p7 v244 v237
-	line "workspace.findStarts" 94
-	v245 = add u32 v237 v241
-	jump b75 v238 v245
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v244 v5
+	v246 = mul i64 v244 v3
+	v247 = add i64 v246 v241
+	v248 = load u32 p7 v247
+	line "workspace.sumOfLowerThreads" 124
+	v249 = convert u32 v244
+	v250 = lt bool v249 v54
+	branch b77 b78 v250
 b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v65
+	line "workspace.sumOfLowerThreads" 130
+	v251 = add u32 v243 v248
+	line "workspace.sumOfLowerThreads" 109
+	jump b75 v244 v251
 b78:
-	v246 = phi i64
-	v247 = add i64 v246 v1
-	v248 = lt bool v247 v9
-	branch b79 b80 v248
+	jump b75 v244 v243
 b79:
-	line "sortTile" 35
-	checkindex v247 v9
-	v249 = mul i64 v247 v3
-	v250 = load u32 p8 v249
-	v251 = const u32 256
-	line "sortTile" 161
-	v252 = rem u32 v250 v251
-	v253 = convert i64 v252
-	line "sortTile" 159
-	checkindex v253 v41
-	v254 = mul i64 v253 v3
-	v255 = add i64 v56 v254
-	v256 = load u32 p7 v255
-	v257 = const u64 8
-	v258 = shr u32 v250 v257
-	v259 = add u32 v256 v258
-	store p8 v249 v259
-	jump b78 v247
+	line "workspace.sumOfLowerThreads" 134
+	v252 = sub u32 v243 v212
+	v253 = const i64 8224
+	line "workspace.findStarts" 70
+	v254 = convert i64 v252
+	v255 = sub i64 v51 v254
+	line "workspace.findStarts" 71
+	checkindex v39 v42
+	v256 = mul i64 v39 v5
+	v257 = add i64 v256 v253
+	store p7 v257 v255
+	jump b80 v70 v252
 b80:
-	jump b81 v65
+	v258 = phi i64
+	v259 = phi u32
+	line "workspace.findStarts" 60
+	v260 = add i64 v258 v1
+	v261 = lt bool v260 v5
+	branch b81 b82 v261
 b81:
-	v260 = phi i64
-	line "sortTile" 156
-	v261 = add i64 v260 v1
-	v262 = lt bool v261 v9
-	branch b82 b83 v262
+	line "workspace.findStarts" 30
+	checkindex v260 v5
+	v262 = mul i64 v260 v3
+	v263 = load u32 p14 v262
+	line "workspace.findStarts" 88
+	v264 = mul i64 v260 v56
+	v265 = mul i64 v39 v3
+	v266 = add i64 v264 v265
+	store p7 v266 v259
+	line "workspace.findStarts" 94
+	v267 = add u32 v259 v263
+	jump b80 v260 v267
 b82:
-	line "sortTile" 65
-	checkindex v261 v9
-	v263 = mul i64 v261 v3
-	v264 = load u32 p9 v263
-	line "sortTile" 178
-	v265 = load u32 p8 v263
-	v266 = const i64 10272
-	line "put" 23
-	v267 = rem u32 v265 v71
-	v268 = const i64 4096
-	v269 = convert i64 v267
-	line "put" 24
-	checkindex v269 v268
-	v270 = mul i64 v269 v3
-	v271 = add i64 v270 v266
-	store p7 v271 v264
-	line "sortTile" 175
-	jump b81 v261
+	line "moveTile" 151
+	barrier
+	jump b83 v70
 b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v272 = load u32 p8 v0
-	v273 = load u32 p8 v3
-	v274 = load u32 p8 v5
-	v275 = load u32 p8 v7
-	v276 = load u32 p8 v9
-	v277 = load u32 p8 v51
-	v278 = load u32 p8 v11
-	v279 = load u32 p8 v57
-	v280 = load u32 p8 v13
-	v281 = load u32 p8 v58
-	v282 = load u32 p8 v59
-	v283 = load u32 p8 v60
-	v284 = load u32 p8 v61
-	v285 = load u32 p8 v62
-	v286 = load u32 p8 v63
-	v287 = load u32 p8 v64
-	store p8 v0 v272
-	store p8 v3 v273
-	store p8 v5 v274
-	store p8 v7 v275
-	store p8 v9 v276
-	store p8 v51 v277
-	store p8 v11 v278
-	store p8 v57 v279
-	store p8 v13 v280
-	store p8 v58 v281
-	store p8 v59 v282
-	store p8 v60 v283
-	store p8 v61 v284
-	store p8 v62 v285
-	store p8 v63 v286
-	store p8 v64 v287
-	v288 = load u32 p8 v0
-	v289 = load u32 p8 v3
-	v290 = load u32 p8 v5
-	v291 = load u32 p8 v7
-	v292 = load u32 p8 v9
-	v293 = load u32 p8 v51
-	v294 = load u32 p8 v11
-	v295 = load u32 p8 v57
-	v296 = load u32 p8 v13
-	v297 = load u32 p8 v58
-	v298 = load u32 p8 v59
-	v299 = load u32 p8 v60
-	v300 = load u32 p8 v61
-	v301 = load u32 p8 v62
-	v302 = load u32 p8 v63
-	v303 = load u32 p8 v64
-	line "movePairs" 78
-	clear p12
-	store p12 v0 v288
-	store p12 v3 v289
-	store p12 v5 v290
-	store p12 v7 v291
-	store p12 v9 v292
-	store p12 v51 v293
-	store p12 v11 v294
-	store p12 v57 v295
-	store p12 v13 v296
-	store p12 v58 v297
-	store p12 v59 v298
-	store p12 v60 v299
-	store p12 v61 v300
-	store p12 v62 v301
-	store p12 v63 v302
-	store p12 v64 v303
-	line "movePairs" 94
-	clear p13
-	line "eachOwn" 34
-	branch b84 b95 v72
+	v268 = phi i64
+	v269 = add i64 v268 v1
+	v270 = lt bool v269 v52
+	branch b84 b85 v270
 b84:
-	v304 = le bool v0 v31
-	branch b85 b94 v304
+	line "moveTile" 36
+	checkindex v269 v52
+	v271 = mul i64 v269 v3
+	v272 = load u32 p10 v271
+	v273 = const u32 256
+	line "moveTile" 165
+	v274 = rem u32 v272 v273
+	v275 = convert i64 v274
+	line "moveTile" 163
+	checkindex v275 v42
+	v276 = mul i64 v275 v3
+	v277 = add i64 v57 v276
+	v278 = load u32 p7 v277
+	v279 = const u64 8
+	v280 = shr u32 v272 v279
+	v281 = add u32 v278 v280
+	store p10 v271 v281
+	jump b83 v269
 b85:
-	v305 = const i64 -4096
-	line "eachOwn" 50
-	v306 = add i64 v19 v305
-	v307 = le bool v31 v306
-	branch b86 b93 v307
-b86:
-	line "eachOwn" 56
-	clear p14
-	v308 = const u32 16
-	line "ownPosition" 30
-	v309 = mul u32 v53 v308
-	v310 = mul u32 v309 v52
-	v311 = add u32 v310 v200
-	line "eachOwn" 67
-	v312 = convert i64 v311
-	v313 = add i64 v31 v312
-	jump b87 v65
-b87:
-	v314 = phi i64
-	line "eachOwn" 74
-	v315 = add i64 v314 v1
-	v316 = lt bool v315 v9
-	branch b88 b89 v316
-b88:
-	line "eachOwn" 85
-	v317 = mul i64 v315 v13
-	v318 = add i64 v313 v317
-	line "eachOwn" 81
-	checkindex v318 v19
-	v319 = load u32 p5 v318
-	line "eachOwn" 78
-	checkindex v315 v9
-	v320 = mul i64 v315 v3
-	store p14 v320 v319
-	line "eachOwn" 72
-	jump b87 v315
-b89:
-	jump b90 v65
-b90:
-	v321 = phi i64
-	line "eachOwn" 78
-	v322 = add i64 v321 v1
-	v323 = lt bool v322 v9
-	branch b91 b92 v323
-b91:
-	line "eachOwn" 56
-	checkindex v322 v9
-	v324 = mul i64 v322 v3
-	v325 = load u32 p14 v324
-	line "movePairs" 116
-	store p13 v324 v325
-	line "eachOwn" 97
-	jump b90 v322
-b92:
-	jump b105
-b93:
-	jump b96
-b94:
-	jump b96
-b95:
-	jump b96
-b96:
-	jump b97 v0
-b97:
-	v326 = phi i64
-	v327 = const u32 16
-	line "ownPosition" 30
-	v328 = mul u32 v53 v327
-	v329 = mul u32 v328 v52
-	v330 = add u32 v329 v200
-	v331 = convert u32 v326
-	v332 = mul u32 v331 v52
-	v333 = add u32 v330 v332
-	line "eachOwn" 119
-	v334 = convert i64 v333
-	v335 = add i64 v31 v334
-	line "eachOwn" 122
-	v336 = lt bool v333 v37
-	branch b98 b101 v336
-b98:
-	v337 = convert u64 v335
-	v338 = convert u64 v19
-	v339 = lt bool v337 v338
-	branch b99 b100 v339
-b99:
-	line "eachOwn" 142
-	checkindex v335 v19
-	v340 = load u32 p5 v335
-	line "movePairs" 116
-	checkindex v326 v9
-	v341 = mul i64 v326 v3
-	store p13 v341 v340
-	jump b102
-b100:
-	jump b102
-b101:
-	jump b102
-b102:
-	line "eachOwn" 139
-	v342 = add i64 v326 v1
-	v343 = lt bool v342 v9
-	branch b103 b104 v343
-b103:
-	line "eachOwn" 101
-	jump b97 v342
-b104:
-	jump b105
-b105:
-	line "movePairs" 120
+	line "exchange" 32
 	clear p15
-	line "storeKeys" 30
+	line "exchange" 50
+	barrier
+	jump b86 v70
+b86:
+	v282 = phi i64
+	line "exchange" 54
+	v283 = add i64 v282 v1
+	v284 = lt bool v283 v52
+	branch b87 b88 v284
+b87:
+	checkindex v283 v52
+	v285 = mul i64 v283 v3
+	v286 = load u32 p10 v285
+	v287 = const i64 10272
+	v288 = const u32 5119
+	line "exchange" 59
+	v289 = min u32 v286 v288
+	v290 = load u32 p12 v285
+	v291 = convert u64 v290
+	v292 = const u64 0
+	line "exchange" 74
+	v293 = shr u64 v291 v292
+	v294 = convert u32 v293
+	v295 = const i64 5120
+	v296 = convert i64 v289
+	line "exchange" 60
+	checkindex v296 v295
+	v297 = mul i64 v296 v3
+	v298 = add i64 v297 v287
+	store p7 v298 v294
+	line "exchange" 51
+	jump b86 v283
+b88:
+	line "exchange" 80
+	barrier
+	jump b89 v70
+b89:
+	v299 = phi i64
+	line "exchange" 83
+	v300 = add i64 v299 v1
+	v301 = lt bool v300 v52
+	branch b90 b91 v301
+b90:
+	v302 = const i64 10272
+	line "sortedPosition" 17
+	v303 = convert u32 v300
+	v304 = const u32 256
+	v305 = mul u32 v303 v304
+	v306 = add u32 v305 v40
+	v307 = const i64 5120
+	line "exchange" 96
+	v308 = convert i64 v306
+	checkindex v308 v307
+	v309 = mul i64 v308 v3
+	v310 = add i64 v309 v302
+	v311 = load u32 p7 v310
+	v312 = convert u64 v311
+	v313 = const u64 0
+	line "exchange" 108
+	v314 = shl u64 v312 v313
+	v315 = convert u32 v314
+	line "exchange" 87
+	checkindex v300 v52
+	v316 = mul i64 v300 v3
+	v317 = load u32 p15 v316
+	v318 = or u32 v317 v315
+	store p15 v316 v318
+	line "exchange" 81
+	jump b89 v300
+b91:
+	v319 = const u32 4294967295
+	v320 = const u64 0
+	line "exchange" 134
+	v321 = load u32 p15 v0
+	v322 = load u32 p15 v3
+	v323 = load u32 p15 v5
+	v324 = load u32 p15 v7
+	v325 = load u32 p15 v9
+	v326 = load u32 p15 v52
+	v327 = load u32 p15 v11
+	v328 = load u32 p15 v58
+	v329 = load u32 p15 v13
+	v330 = load u32 p15 v59
+	v331 = load u32 p15 v60
+	v332 = load u32 p15 v61
+	v333 = load u32 p15 v62
+	v334 = load u32 p15 v63
+	v335 = load u32 p15 v64
+	v336 = load u32 p15 v65
+	v337 = load u32 p15 v66
+	v338 = load u32 p15 v67
+	v339 = load u32 p15 v68
+	v340 = load u32 p15 v69
+	store p15 v0 v321
+	store p15 v3 v322
+	store p15 v5 v323
+	store p15 v7 v324
+	store p15 v9 v325
+	store p15 v52 v326
+	store p15 v11 v327
+	store p15 v58 v328
+	store p15 v13 v329
+	store p15 v59 v330
+	store p15 v60 v331
+	store p15 v61 v332
+	store p15 v62 v333
+	store p15 v63 v334
+	store p15 v64 v335
+	store p15 v65 v336
+	store p15 v66 v337
+	store p15 v67 v338
+	store p15 v68 v339
+	store p15 v69 v340
+	v341 = load u32 p15 v0
+	v342 = load u32 p15 v3
+	v343 = load u32 p15 v5
+	v344 = load u32 p15 v7
+	v345 = load u32 p15 v9
+	v346 = load u32 p15 v52
+	v347 = load u32 p15 v11
+	v348 = load u32 p15 v58
+	v349 = load u32 p15 v13
+	v350 = load u32 p15 v59
+	v351 = load u32 p15 v60
+	v352 = load u32 p15 v61
+	v353 = load u32 p15 v62
+	v354 = load u32 p15 v63
+	v355 = load u32 p15 v64
+	v356 = load u32 p15 v65
+	v357 = load u32 p15 v66
+	v358 = load u32 p15 v67
+	v359 = load u32 p15 v68
+	v360 = load u32 p15 v69
+	line "moveTile" 175
 	clear p16
-	jump b106 v0
-b106:
-	v344 = phi i64
-	line "storeKeys" 40
-	v345 = convert u32 v344
-	v346 = const u32 256
-	v347 = mul u32 v345 v346
-	v348 = add u32 v347 v39
-	v349 = const i64 10272
-	v350 = const i64 4096
-	line "get" 51
-	v351 = convert i64 v348
-	line "get" 52
-	checkindex v351 v350
-	v352 = mul i64 v351 v3
-	v353 = add i64 v352 v349
-	v354 = load u32 p7 v353
+	store p16 v0 v341
+	store p16 v3 v342
+	store p16 v5 v343
+	store p16 v7 v344
+	store p16 v9 v345
+	store p16 v52 v346
+	store p16 v11 v347
+	store p16 v58 v348
+	store p16 v13 v349
+	store p16 v59 v350
+	store p16 v60 v351
+	store p16 v61 v352
+	store p16 v62 v353
+	store p16 v63 v354
+	store p16 v64 v355
+	store p16 v65 v356
+	store p16 v66 v357
+	store p16 v67 v358
+	store p16 v68 v359
+	store p16 v69 v360
+	jump b92 v70
+b92:
+	v361 = phi i64
+	v362 = add i64 v361 v1
+	v363 = lt bool v362 v52
+	branch b93 b111 v363
+b93:
+	checkindex v362 v52
+	v364 = mul i64 v362 v3
+	v365 = load u32 p16 v364
 	line "order.rank" 21
-	v355 = not u32 v2
-	v356 = and u32 v354 v355
+	v366 = not u32 v2
+	v367 = and u32 v365 v366
 	line "order.rank" 30
-	v357 = and u32 v354 v2
-	v358 = ne bool v357 v35
-	branch b107 b108 v358
-b107:
+	v368 = and u32 v365 v2
+	v369 = ne bool v368 v36
+	branch b94 b95 v369
+b94:
 	line "order.rank" 39
-	v359 = neg u32 v356
-	jump b109 v359
-b108:
-	jump b109 v356
-b109:
-	v360 = phi u32
+	v370 = neg u32 v367
+	jump b96 v370
+b95:
+	jump b96 v367
+b96:
+	v371 = phi u32
 	line "order.rank" 43
-	v361 = lt bool v4 v356
-	branch b110 b111 v361
-b110:
-	jump b112 v2
-b111:
-	jump b112 v360
-b112:
-	v362 = phi u32
+	v372 = lt bool v4 v367
+	branch b97 b98 v372
+b97:
+	jump b99 v2
+b98:
+	jump b99 v371
+b99:
+	v373 = phi u32
 	line "order.rank" 55
-	v363 = xor u32 v362 v6
-	v364 = const u32 63
+	v374 = xor u32 v373 v6
+	v375 = const u32 63
 	line "radixPass.digit" 34
-	v365 = and u32 v8 v364
-	v366 = convert u64 v365
-	v367 = shr u32 v363 v366
-	v368 = convert u8 v367
-	v369 = convert u32 v368
+	v376 = and u32 v8 v375
+	v377 = convert u64 v376
+	v378 = shr u32 v374 v377
+	v379 = convert u8 v378
+	v380 = convert u32 v379
 	line "packedDigits.add" 21
-	v370 = div i64 v344 v3
-	v371 = rem i64 v344 v3
-	v372 = mul i64 v371 v5
+	v381 = div i64 v362 v3
+	v382 = rem i64 v362 v3
+	v383 = mul i64 v382 v5
 	line "packedDigits.add" 24
-	checkshift v372
-	v373 = convert u64 v372
-	v374 = shl u32 v369 v373
+	checkshift v383
+	v384 = convert u64 v383
+	v385 = shl u32 v380 v384
 	line "packedDigits.add" 19
-	checkindex v370 v3
-	v375 = mul i64 v370 v3
-	v376 = load u32 p16 v375
-	v377 = or u32 v376 v374
-	store p16 v375 v377
+	checkindex v381 v18
+	v386 = mul i64 v381 v3
+	v387 = load u32 p11 v386
+	v388 = or u32 v387 v385
+	store p11 v386 v388
+	line "sortedPosition" 17
+	v389 = convert u32 v362
+	v390 = const u32 256
+	v391 = mul u32 v389 v390
+	v392 = add u32 v391 v40
 	line "order.rank" 34
-	branch b113 b114 v358
-b113:
+	branch b100 b101 v369
+b100:
 	line "order.rank" 39
-	v378 = neg u32 v356
-	jump b115 v378
-b114:
-	jump b115 v356
-b115:
-	v379 = phi u32
+	v393 = neg u32 v367
+	jump b102 v393
+b101:
+	jump b102 v367
+b102:
+	v394 = phi u32
 	line "order.rank" 43
-	branch b116 b117 v361
-b116:
-	jump b118 v2
-b117:
-	jump b118 v379
-b118:
-	v380 = phi u32
+	branch b103 b104 v372
+b103:
+	jump b105 v2
+b104:
+	jump b105 v394
+b105:
+	v395 = phi u32
 	line "order.rank" 55
-	v381 = xor u32 v380 v6
+	v396 = xor u32 v395 v6
 	line "radixPass.digit" 30
-	v382 = shr u32 v381 v366
-	v383 = convert u8 v382
-	v384 = convert u32 v383
+	v397 = shr u32 v396 v377
+	v398 = convert u8 v397
+	v399 = convert u32 v398
 	line "store" 33
-	v385 = convert i64 v384
-	checkindex v385 v41
-	v386 = mul i64 v385 v5
-	v387 = add i64 v386 v231
-	v388 = load i64 p7 v387
-	v389 = add i64 v388 v351
+	v400 = convert i64 v399
+	checkindex v400 v42
+	v401 = mul i64 v400 v5
+	v402 = add i64 v401 v253
+	v403 = load i64 p7 v402
+	v404 = convert i64 v392
+	v405 = add i64 v403 v404
 	line "store" 41
-	v390 = lt bool v348 v37
-	branch b119 b122 v390
-b119:
-	v391 = convert u64 v389
-	v392 = convert u64 v16
-	v393 = lt bool v391 v392
-	branch b120 b121 v393
-b120:
+	v406 = lt bool v392 v38
+	branch b106 b109 v406
+b106:
+	v407 = convert u64 v405
+	v408 = convert u64 v16
+	v409 = lt bool v407 v408
+	branch b107 b108 v409
+b107:
 	line "store" 58
-	checkindex v389 v16
-	store p2 v389 v354
-	jump b123
-b121:
-	jump b123
-b122:
-	jump b123
-b123:
-	line "storeKeys" 67
-	v394 = add i64 v344 v1
-	v395 = lt bool v394 v9
-	branch b124 b125 v395
-b124:
-	line "storeKeys" 33
-	jump b106 v394
-b125:
-	line "storeKeys" 79
-	v396 = load u32 p16 v0
-	v397 = load u32 p16 v3
-	v398 = load u32 p16 v5
-	v399 = load u32 p16 v7
-	store p16 v0 v396
-	store p16 v3 v397
-	store p16 v5 v398
-	store p16 v7 v399
-	v400 = load u32 p16 v0
-	v401 = load u32 p16 v3
-	v402 = load u32 p16 v5
-	v403 = load u32 p16 v7
-	line "movePairs" 120
-	store p15 v0 v400
-	store p15 v3 v401
-	store p15 v5 v402
-	store p15 v7 v403
-	line "movePairs" 132
-	barrier
-	jump b126 v65
-b126:
-	v404 = phi i64
-	v405 = add i64 v404 v1
-	v406 = lt bool v405 v9
-	branch b127 b128 v406
-b127:
+	checkindex v405 v16
+	store p2 v405 v365
+	jump b110
+b108:
+	jump b110
+b109:
+	jump b110
+b110:
+	line "moveTile" 171
+	jump b92 v362
+b111:
+	line "moveTile" 211
+	v410 = load u32 p10 v0
+	v411 = load u32 p10 v3
+	v412 = load u32 p10 v5
+	v413 = load u32 p10 v7
+	v414 = load u32 p10 v9
+	v415 = load u32 p10 v52
+	v416 = load u32 p10 v11
+	v417 = load u32 p10 v58
+	v418 = load u32 p10 v13
+	v419 = load u32 p10 v59
+	v420 = load u32 p10 v60
+	v421 = load u32 p10 v61
+	v422 = load u32 p10 v62
+	v423 = load u32 p10 v63
+	v424 = load u32 p10 v64
+	v425 = load u32 p10 v65
+	v426 = load u32 p10 v66
+	v427 = load u32 p10 v67
+	v428 = load u32 p10 v68
+	v429 = load u32 p10 v69
+	v430 = load u32 p11 v0
+	v431 = load u32 p11 v3
+	v432 = load u32 p11 v5
+	v433 = load u32 p11 v7
+	v434 = load u32 p11 v9
+	store p10 v0 v410
+	store p10 v3 v411
+	store p10 v5 v412
+	store p10 v7 v413
+	store p10 v9 v414
+	store p10 v52 v415
+	store p10 v11 v416
+	store p10 v58 v417
+	store p10 v13 v418
+	store p10 v59 v419
+	store p10 v60 v420
+	store p10 v61 v421
+	store p10 v62 v422
+	store p10 v63 v423
+	store p10 v64 v424
+	store p10 v65 v425
+	store p10 v66 v426
+	store p10 v67 v427
+	store p10 v68 v428
+	store p10 v69 v429
+	store p11 v0 v430
+	store p11 v3 v431
+	store p11 v5 v432
+	store p11 v7 v433
+	store p11 v9 v434
+	v435 = load u32 p10 v0
+	v436 = load u32 p10 v3
+	v437 = load u32 p10 v5
+	v438 = load u32 p10 v7
+	v439 = load u32 p10 v9
+	v440 = load u32 p10 v52
+	v441 = load u32 p10 v11
+	v442 = load u32 p10 v58
+	v443 = load u32 p10 v13
+	v444 = load u32 p10 v59
+	v445 = load u32 p10 v60
+	v446 = load u32 p10 v61
+	v447 = load u32 p10 v62
+	v448 = load u32 p10 v63
+	v449 = load u32 p10 v64
+	v450 = load u32 p10 v65
+	v451 = load u32 p10 v66
+	v452 = load u32 p10 v67
+	v453 = load u32 p10 v68
+	v454 = load u32 p10 v69
+	v455 = load u32 p11 v0
+	v456 = load u32 p11 v3
+	v457 = load u32 p11 v5
+	v458 = load u32 p11 v7
+	v459 = load u32 p11 v9
 	line "movePairs" 78
-	checkindex v405 v9
-	v407 = mul i64 v405 v3
-	v408 = load u32 p12 v407
-	line "movePairs" 145
-	v409 = load u32 p13 v407
-	line "put" 26
-	v410 = rem u32 v408 v71
-	v411 = convert i64 v410
-	line "put" 24
-	checkindex v411 v350
-	v412 = mul i64 v411 v3
-	v413 = add i64 v412 v349
-	store p7 v413 v409
-	line "movePairs" 141
-	jump b126 v405
+	store p8 v0 v435
+	store p8 v3 v436
+	store p8 v5 v437
+	store p8 v7 v438
+	store p8 v9 v439
+	store p8 v52 v440
+	store p8 v11 v441
+	store p8 v58 v442
+	store p8 v13 v443
+	store p8 v59 v444
+	store p8 v60 v445
+	store p8 v61 v446
+	store p8 v62 v447
+	store p8 v63 v448
+	store p8 v64 v449
+	store p8 v65 v450
+	store p8 v66 v451
+	store p8 v67 v452
+	store p8 v68 v453
+	store p8 v69 v454
+	store p9 v0 v455
+	store p9 v3 v456
+	store p9 v5 v457
+	store p9 v7 v458
+	store p9 v9 v459
+	line "movePairs" 96
+	clear p17
+	line "eachOwn" 33
+	clear p18
+	line "eachOwn" 41
+	branch b112 b123 v77
+b112:
+	v460 = le bool v0 v32
+	branch b113 b122 v460
+b113:
+	v461 = const i64 -5120
+	line "eachOwn" 57
+	v462 = add i64 v20 v461
+	v463 = le bool v32 v462
+	branch b114 b121 v463
+b114:
+	v464 = const u32 20
+	line "ownPosition" 30
+	v465 = mul u32 v54 v464
+	v466 = mul u32 v465 v53
+	v467 = add u32 v466 v222
+	line "eachOwn" 67
+	v468 = convert i64 v467
+	v469 = add i64 v32 v468
+	jump b115 v70
+b115:
+	v470 = phi i64
+	line "eachOwn" 74
+	v471 = add i64 v470 v1
+	v472 = lt bool v471 v52
+	branch b116 b117 v472
+b116:
+	line "eachOwn" 85
+	v473 = mul i64 v471 v13
+	v474 = add i64 v469 v473
+	line "eachOwn" 81
+	checkindex v474 v20
+	v475 = load u32 p5 v474
+	line "eachOwn" 78
+	checkindex v471 v52
+	v476 = mul i64 v471 v3
+	store p18 v476 v475
+	line "eachOwn" 72
+	jump b115 v471
+b117:
+	jump b118 v70
+b118:
+	v477 = phi i64
+	line "eachOwn" 78
+	v478 = add i64 v477 v1
+	v479 = lt bool v478 v52
+	branch b119 b120 v479
+b119:
+	line "eachOwn" 33
+	checkindex v478 v52
+	v480 = mul i64 v478 v3
+	v481 = load u32 p18 v480
+	line "movePairs" 118
+	store p17 v480 v481
+	line "eachOwn" 97
+	jump b118 v478
+b120:
+	jump b138
+b121:
+	jump b124
+b122:
+	jump b124
+b123:
+	jump b124
+b124:
+	line "eachOwn" 105
+	branch b125 b126 v41
+b125:
+	jump b128
+b126:
+	v482 = eq bool v20 v0
+	branch b127 b129 v482
+b127:
+	jump b128
 b128:
-	line "movePairs" 151
-	barrier
-	jump b129 v0
+	jump b138
 b129:
-	v414 = phi i64
-	line "movePairs" 159
-	v415 = convert u32 v414
-	v416 = mul u32 v415 v346
-	v417 = add u32 v416 v39
-	line "packedDigits.at" 21
-	v418 = div i64 v414 v3
-	line "packedDigits.at" 19
-	checkindex v418 v3
-	v419 = mul i64 v418 v3
-	v420 = load u32 p15 v419
-	v421 = rem i64 v414 v3
-	v422 = mul i64 v421 v5
-	line "packedDigits.at" 23
-	checkshift v422
-	v423 = convert u64 v422
-	v424 = shr u32 v420 v423
-	v425 = rem u32 v424 v346
-	line "get" 52
-	v426 = convert i64 v417
-	checkindex v426 v350
-	v427 = mul i64 v426 v3
-	v428 = add i64 v427 v349
-	v429 = load u32 p7 v428
-	line "store" 33
-	v430 = convert i64 v425
-	checkindex v430 v41
-	v431 = mul i64 v430 v5
-	v432 = add i64 v431 v231
-	v433 = load i64 p7 v432
-	v434 = add i64 v433 v426
-	line "store" 41
-	v435 = lt bool v417 v37
-	branch b130 b133 v435
+	jump b130 v70
 b130:
-	v436 = convert u64 v434
-	v437 = convert u64 v18
-	v438 = lt bool v436 v437
-	branch b131 b132 v438
+	v483 = phi i64
+	line "eachOwn" 117
+	v484 = add i64 v483 v1
+	v485 = lt bool v484 v52
+	branch b131 b132 v485
 b131:
-	line "store" 58
-	checkindex v434 v18
-	store p4 v434 v429
-	jump b134
+	v486 = const u32 20
+	line "ownPosition" 30
+	v487 = mul u32 v54 v486
+	v488 = mul u32 v487 v53
+	v489 = add u32 v488 v222
+	v490 = convert u32 v484
+	v491 = mul u32 v490 v53
+	v492 = add u32 v489 v491
+	line "eachOwn" 136
+	v493 = add u32 v38 v319
+	v494 = min u32 v492 v493
+	v495 = convert i64 v494
+	v496 = add i64 v32 v495
+	line "eachOwn" 152
+	v497 = add i64 v20 v70
+	v498 = min i64 v496 v497
+	v499 = max i64 v498 v0
+	line "eachOwn" 143
+	checkindex v499 v20
+	v500 = load u32 p5 v499
+	line "eachOwn" 140
+	checkindex v484 v52
+	v501 = mul i64 v484 v3
+	store p18 v501 v500
+	line "eachOwn" 115
+	jump b130 v484
 b132:
-	jump b134
+	jump b133 v70
 b133:
-	jump b134
+	v502 = phi i64
+	line "eachOwn" 140
+	v503 = add i64 v502 v1
+	v504 = lt bool v503 v52
+	branch b134 b137 v504
 b134:
-	line "movePairs" 167
-	v439 = add i64 v414 v1
-	v440 = lt bool v439 v9
-	branch b135 b136 v440
+	line "eachOwn" 33
+	checkindex v503 v52
+	v505 = mul i64 v503 v3
+	v506 = load u32 p18 v505
+	v507 = const u32 20
+	line "ownPosition" 30
+	v508 = mul u32 v54 v507
+	v509 = mul u32 v508 v53
+	v510 = add u32 v509 v222
+	v511 = convert u32 v503
+	v512 = mul u32 v511 v53
+	v513 = add u32 v510 v512
+	line "eachOwn" 166
+	v514 = lt bool v513 v38
+	branch b135 b136 v514
 b135:
-	line "movePairs" 152
-	jump b129 v439
+	line "movePairs" 118
+	store p17 v505 v506
+	line "eachOwn" 173
+	jump b133 v503
 b136:
-	jump b137
+	line "eachOwn" 166
+	jump b133 v503
 b137:
-	line "movePairs" 167
+	jump b138
+b138:
+	line "exchange" 32
+	clear p19
+	line "exchange" 50
+	barrier
+	jump b139 v70
+b139:
+	v515 = phi i64
+	line "exchange" 54
+	v516 = add i64 v515 v1
+	v517 = lt bool v516 v52
+	branch b140 b141 v517
+b140:
+	checkindex v516 v52
+	v518 = mul i64 v516 v3
+	v519 = load u32 p8 v518
+	v520 = const i64 10272
+	v521 = const u32 5119
+	line "exchange" 59
+	v522 = min u32 v519 v521
+	v523 = load u32 p17 v518
+	v524 = convert u64 v523
+	v525 = shr u64 v524 v320
+	v526 = convert u32 v525
+	v527 = const i64 5120
+	v528 = convert i64 v522
+	line "exchange" 60
+	checkindex v528 v527
+	v529 = mul i64 v528 v3
+	v530 = add i64 v529 v520
+	store p7 v530 v526
+	line "exchange" 51
+	jump b139 v516
+b141:
+	line "exchange" 80
+	barrier
+	jump b142 v70
+b142:
+	v531 = phi i64
+	line "exchange" 83
+	v532 = add i64 v531 v1
+	v533 = lt bool v532 v52
+	branch b143 b144 v533
+b143:
+	v534 = const i64 10272
+	line "sortedPosition" 17
+	v535 = convert u32 v532
+	v536 = const u32 256
+	v537 = mul u32 v535 v536
+	v538 = add u32 v537 v40
+	v539 = const i64 5120
+	line "exchange" 96
+	v540 = convert i64 v538
+	checkindex v540 v539
+	v541 = mul i64 v540 v3
+	v542 = add i64 v541 v534
+	v543 = load u32 p7 v542
+	v544 = convert u64 v543
+	v545 = shl u64 v544 v320
+	v546 = convert u32 v545
+	line "exchange" 87
+	checkindex v532 v52
+	v547 = mul i64 v532 v3
+	v548 = load u32 p19 v547
+	v549 = or u32 v548 v546
+	store p19 v547 v549
+	line "exchange" 81
+	jump b142 v532
+b144:
+	line "exchange" 134
+	v550 = load u32 p19 v0
+	v551 = load u32 p19 v3
+	v552 = load u32 p19 v5
+	v553 = load u32 p19 v7
+	v554 = load u32 p19 v9
+	v555 = load u32 p19 v52
+	v556 = load u32 p19 v11
+	v557 = load u32 p19 v58
+	v558 = load u32 p19 v13
+	v559 = load u32 p19 v59
+	v560 = load u32 p19 v60
+	v561 = load u32 p19 v61
+	v562 = load u32 p19 v62
+	v563 = load u32 p19 v63
+	v564 = load u32 p19 v64
+	v565 = load u32 p19 v65
+	v566 = load u32 p19 v66
+	v567 = load u32 p19 v67
+	v568 = load u32 p19 v68
+	v569 = load u32 p19 v69
+	store p19 v0 v550
+	store p19 v3 v551
+	store p19 v5 v552
+	store p19 v7 v553
+	store p19 v9 v554
+	store p19 v52 v555
+	store p19 v11 v556
+	store p19 v58 v557
+	store p19 v13 v558
+	store p19 v59 v559
+	store p19 v60 v560
+	store p19 v61 v561
+	store p19 v62 v562
+	store p19 v63 v563
+	store p19 v64 v564
+	store p19 v65 v565
+	store p19 v66 v566
+	store p19 v67 v567
+	store p19 v68 v568
+	store p19 v69 v569
+	v570 = load u32 p19 v0
+	v571 = load u32 p19 v3
+	v572 = load u32 p19 v5
+	v573 = load u32 p19 v7
+	v574 = load u32 p19 v9
+	v575 = load u32 p19 v52
+	v576 = load u32 p19 v11
+	v577 = load u32 p19 v58
+	v578 = load u32 p19 v13
+	v579 = load u32 p19 v59
+	v580 = load u32 p19 v60
+	v581 = load u32 p19 v61
+	v582 = load u32 p19 v62
+	v583 = load u32 p19 v63
+	v584 = load u32 p19 v64
+	v585 = load u32 p19 v65
+	v586 = load u32 p19 v66
+	v587 = load u32 p19 v67
+	v588 = load u32 p19 v68
+	v589 = load u32 p19 v69
+	line "movePairs" 125
+	clear p20
+	store p20 v0 v570
+	store p20 v3 v571
+	store p20 v5 v572
+	store p20 v7 v573
+	store p20 v9 v574
+	store p20 v52 v575
+	store p20 v11 v576
+	store p20 v58 v577
+	store p20 v13 v578
+	store p20 v59 v579
+	store p20 v60 v580
+	store p20 v61 v581
+	store p20 v62 v582
+	store p20 v63 v583
+	store p20 v64 v584
+	store p20 v65 v585
+	store p20 v66 v586
+	store p20 v67 v587
+	store p20 v68 v588
+	store p20 v69 v589
+	jump b145 v70
+b145:
+	v590 = phi i64
+	v591 = add i64 v590 v1
+	v592 = lt bool v591 v52
+	branch b146 b152 v592
+b146:
+	checkindex v591 v52
+	v593 = mul i64 v591 v3
+	v594 = load u32 p20 v593
+	line "sortedPosition" 17
+	v595 = convert u32 v591
+	v596 = const u32 256
+	v597 = mul u32 v595 v596
+	v598 = add u32 v597 v40
+	line "packedDigits.at" 21
+	v599 = div i64 v591 v3
+	line "packedDigits.at" 19
+	checkindex v599 v18
+	v600 = mul i64 v599 v3
+	v601 = load u32 p9 v600
+	v602 = rem i64 v591 v3
+	v603 = mul i64 v602 v5
+	line "packedDigits.at" 23
+	checkshift v603
+	v604 = convert u64 v603
+	v605 = shr u32 v601 v604
+	v606 = rem u32 v605 v596
+	line "store" 33
+	v607 = convert i64 v606
+	checkindex v607 v42
+	v608 = mul i64 v607 v5
+	v609 = add i64 v608 v253
+	v610 = load i64 p7 v609
+	v611 = convert i64 v598
+	v612 = add i64 v610 v611
+	line "store" 41
+	v613 = lt bool v598 v38
+	branch b147 b150 v613
+b147:
+	v614 = convert u64 v612
+	v615 = convert u64 v19
+	v616 = lt bool v614 v615
+	branch b148 b149 v616
+b148:
+	line "store" 58
+	checkindex v612 v19
+	store p4 v612 v594
+	jump b151
+b149:
+	jump b151
+b150:
+	jump b151
+b151:
+	line "movePairs" 121
+	jump b145 v591
+b152:
+	jump b153
+b153:
+	line "movePairs" 135
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -6015,16 +6850,20 @@ array "src" u64 1
 array "dstPayloads" u32 1
 array "srcPayloads" u32 1
 array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 128
-local "own" 128
+shared "shared" 30752
+local "places" 80
+local "sortedDigits" 20
+local "places" 80
+local "stored" 20
+local "keys" 160
+local "own" 160
 local "counts" 32
-local "places" 64
-local "payloads" 64
-local "own" 64
-local "sortedDigits" 16
-local "moved" 16
+local "sorted" 160
+local "array" 160
+local "payloads" 80
+local "own" 80
+local "sorted" 80
+local "array" 80
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -6046,207 +6885,216 @@ b0:
 	v16 = extent i64 p2 0
 	v17 = const i64 4
 	v18 = extent i64 p3 0
-	v19 = extent i64 p4 0
-	v20 = extent i64 p5 0
-	v21 = extent i64 p6 0
-	v22 = place i64 3
+	v19 = const i64 5
+	v20 = extent i64 p4 0
+	v21 = extent i64 p5 0
+	v22 = extent i64 p6 0
+	v23 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v23 = div i64 v22 v14
-	v24 = rem i64 v22 v14
-	v25 = mul i64 v24 v12
-	v26 = const i64 12
+	v24 = div i64 v23 v14
+	v25 = rem i64 v23 v14
+	v26 = mul i64 v25 v12
+	v27 = const i64 12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v27 = eq bool v21 v0
-	branch b1 b2 v27
+	v28 = eq bool v22 v0
+	branch b1 b2 v28
 b1:
 	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v21
-	v28 = load i64 p6 v0
-	v29 = min i64 v28 v10
-	jump b3 v29
+	checkindex v0 v22
+	v29 = load i64 p6 v0
+	v30 = min i64 v29 v10
+	jump b3 v30
 b3:
-	v30 = phi i64
+	v31 = phi i64
 	line "radixPass.keysOf" 53
-	v31 = mul i64 v23 v10
-	v32 = min i64 v25 v30
-	v33 = add i64 v31 v32
-	v34 = add i64 v25 v12
-	v35 = min i64 v34 v30
-	v36 = add i64 v31 v35
-	v37 = const u32 0
+	v32 = mul i64 v24 v10
+	v33 = min i64 v26 v31
+	v34 = add i64 v32 v33
+	v35 = add i64 v26 v12
+	v36 = min i64 v35 v31
+	v37 = add i64 v32 v36
+	v38 = const u32 0
 	line "radixPass.tileOf" 40
-	v38 = sub i64 v36 v33
-	v39 = convert u32 v38
-	v40 = place i64 0
+	v39 = sub i64 v37 v34
+	v40 = convert u32 v39
+	v41 = place i64 0
 	line "movePairs" 67
-	v41 = convert u32 v40
+	v42 = convert u32 v41
 	line "movePairs" 73
-	v42 = eq bool v39 v37
-	branch b4 b5 v42
+	v43 = eq bool v40 v38
+	branch b4 b5 v43
 b4:
-	jump b137
+	jump b159
 b5:
-	v43 = const i64 256
+	line "movePairs" 78
+	clear p8
+	clear p9
+	v44 = const i64 256
 	line "radixPass.counterOf" 25
-	v44 = mul i64 v23 v43
-	v45 = add i64 v44 v40
-	v46 = mul i64 v45 v14
-	v47 = add i64 v46 v24
+	v45 = mul i64 v24 v44
+	v46 = add i64 v45 v41
+	v47 = mul i64 v46 v14
+	v48 = add i64 v47 v25
 	line "startOf" 47
-	v48 = convert u64 v47
-	v49 = convert u64 v15
-	v50 = lt bool v48 v49
-	branch b6 b7 v50
+	v49 = convert u64 v48
+	v50 = convert u64 v15
+	v51 = lt bool v49 v50
+	branch b6 b7 v51
 b6:
 	line "startOf" 58
-	checkindex v47 v15
-	v51 = load i64 p1 v47
-	jump b8 v51
+	checkindex v48 v15
+	v52 = load i64 p1 v48
+	jump b8 v52
 b7:
 	jump b8 v0
 b8:
-	v52 = phi i64
-	v53 = const u64 0
-	line "sortTile" 19
-	clear p8
+	v53 = phi i64
 	v54 = const i64 20
-	v55 = const u32 32
-	line "sortTile" 58
-	v56 = div u32 v41 v55
-	v57 = convert i64 v56
-	line "sortTile" 56
-	checkindex v57 v3
-	v58 = const i64 1024
-	v59 = mul i64 v57 v58
-	line "sortTile" 65
-	clear p9
-	v60 = const i64 28
-	v61 = const i64 36
-	v62 = const i64 44
-	v63 = const i64 52
-	v64 = const i64 56
-	v65 = const i64 60
-	v66 = const i64 -1
-	jump b9 v66
-b9:
-	v67 = phi i64
-	line "sortTile" 71
-	v68 = add i64 v67 v1
-	v69 = lt bool v68 v5
-	branch b10 b11 v69
-b10:
-	line "sortTile" 75
-	checkindex v68 v5
-	v70 = mul i64 v68 v17
-	v71 = const u32 255
-	store p8 v70 v71
-	line "sortTile" 69
-	jump b9 v68
-b11:
-	v72 = const u32 4096
-	line "eachOwn" 34
-	v73 = eq bool v39 v72
-	branch b12 b29 v73
-b12:
-	v74 = le bool v0 v33
-	branch b13 b28 v74
-b13:
-	v75 = const i64 -4096
-	line "eachOwn" 50
-	v76 = add i64 v18 v75
-	v77 = le bool v33 v76
-	branch b14 b27 v77
-b14:
-	line "eachOwn" 56
+	v55 = const u64 0
+	line "moveTile" 19
 	clear p10
+	clear p11
+	v56 = const u32 32
+	line "moveTile" 62
+	v57 = div u32 v42 v56
+	v58 = convert i64 v57
+	line "moveTile" 60
+	checkindex v58 v3
+	v59 = const i64 1024
+	v60 = mul i64 v58 v59
+	line "moveTile" 69
+	clear p12
+	v61 = const i64 28
+	v62 = const i64 36
+	v63 = const i64 44
+	v64 = const i64 52
+	v65 = const i64 56
+	v66 = const i64 60
+	v67 = const i64 64
+	v68 = const i64 68
+	v69 = const i64 72
+	v70 = const i64 76
+	v71 = const i64 -1
+	jump b9 v71
+b9:
+	v72 = phi i64
+	line "moveTile" 75
+	v73 = add i64 v72 v1
+	v74 = lt bool v73 v54
+	branch b10 b11 v74
+b10:
+	line "moveTile" 79
+	checkindex v73 v54
+	v75 = mul i64 v73 v17
+	v76 = const u32 255
+	store p10 v75 v76
+	line "moveTile" 73
+	jump b9 v73
+b11:
+	line "eachOwn" 33
+	clear p13
+	v77 = const u32 5120
+	line "eachOwn" 41
+	v78 = eq bool v40 v77
+	branch b12 b29 v78
+b12:
+	v79 = le bool v0 v34
+	branch b13 b28 v79
+b13:
+	v80 = const i64 -5120
+	line "eachOwn" 57
+	v81 = add i64 v18 v80
+	v82 = le bool v34 v81
+	branch b14 b27 v82
+b14:
 	line "ownPosition" 24
-	v78 = rem u32 v41 v55
-	v79 = const u32 16
+	v83 = rem u32 v42 v56
+	v84 = const u32 20
 	line "ownPosition" 30
-	v80 = mul u32 v56 v79
-	v81 = mul u32 v80 v55
-	v82 = add u32 v81 v78
+	v85 = mul u32 v57 v84
+	v86 = mul u32 v85 v56
+	v87 = add u32 v86 v83
 	line "eachOwn" 67
-	v83 = convert i64 v82
-	v84 = add i64 v33 v83
-	jump b15 v66
+	v88 = convert i64 v87
+	v89 = add i64 v34 v88
+	jump b15 v71
 b15:
-	v85 = phi i64
+	v90 = phi i64
 	line "eachOwn" 74
-	v86 = add i64 v85 v1
-	v87 = lt bool v86 v5
-	branch b16 b17 v87
+	v91 = add i64 v90 v1
+	v92 = lt bool v91 v54
+	branch b16 b17 v92
 b16:
 	line "eachOwn" 85
-	v88 = mul i64 v86 v9
-	v89 = add i64 v84 v88
+	v93 = mul i64 v91 v9
+	v94 = add i64 v89 v93
 	line "eachOwn" 81
-	checkindex v89 v18
-	v90 = load u64 p3 v89
+	checkindex v94 v18
+	v95 = load u64 p3 v94
 	line "eachOwn" 78
-	checkindex v86 v5
-	v91 = mul i64 v86 v3
-	store p10 v91 v90
+	checkindex v91 v54
+	v96 = mul i64 v91 v3
+	store p13 v96 v95
 	line "eachOwn" 72
-	jump b15 v86
+	jump b15 v91
 b17:
-	jump b18 v66
+	jump b18 v71
 b18:
-	v92 = phi i64
+	v97 = phi i64
 	line "eachOwn" 78
-	v93 = add i64 v92 v1
-	v94 = lt bool v93 v5
-	branch b19 b26 v94
+	v98 = add i64 v97 v1
+	v99 = lt bool v98 v54
+	branch b19 b26 v99
 b19:
-	line "eachOwn" 56
-	checkindex v93 v5
-	v95 = mul i64 v93 v3
-	v96 = load u64 p10 v95
-	line "sortTile" 98
-	store p9 v95 v96
+	line "eachOwn" 33
+	checkindex v98 v54
+	v100 = mul i64 v98 v3
+	v101 = load u64 p13 v100
+	line "moveTile" 102
+	store p12 v100 v101
 	line "order.rank" 21
-	v97 = not u64 v2
-	v98 = and u64 v96 v97
+	v102 = not u64 v2
+	v103 = and u64 v101 v102
 	line "order.rank" 30
-	v99 = and u64 v96 v2
-	v100 = ne bool v99 v53
-	branch b20 b21 v100
+	v104 = and u64 v101 v2
+	v105 = ne bool v104 v55
+	branch b20 b21 v105
 b20:
 	line "order.rank" 39
-	v101 = neg u64 v98
-	jump b22 v101
+	v106 = neg u64 v103
+	jump b22 v106
 b21:
-	jump b22 v98
+	jump b22 v103
 b22:
-	v102 = phi u64
+	v107 = phi u64
 	line "order.rank" 43
-	v103 = lt bool v4 v98
-	branch b23 b24 v103
+	v108 = lt bool v4 v103
+	branch b23 b24 v108
 b23:
 	jump b25 v2
 b24:
-	jump b25 v102
+	jump b25 v107
 b25:
-	v104 = phi u64
+	v109 = phi u64
 	line "order.rank" 55
-	v105 = xor u64 v104 v6
-	v106 = const u32 63
+	v110 = xor u64 v109 v6
+	v111 = const u32 63
 	line "radixPass.digit" 34
-	v107 = and u32 v8 v106
-	v108 = convert u64 v107
-	v109 = shr u64 v105 v108
-	v110 = convert u8 v109
-	v111 = convert u32 v110
-	line "sortTile" 103
-	v112 = mul i64 v93 v17
-	store p8 v112 v111
+	v112 = and u32 v8 v111
+	v113 = convert u64 v112
+	v114 = shr u64 v110 v113
+	v115 = convert u8 v114
+	v116 = convert u32 v115
+	line "moveTile" 107
+	v117 = mul i64 v98 v17
+	store p10 v117 v116
 	line "eachOwn" 97
-	jump b18 v93
+	jump b18 v98
 b26:
-	jump b45
+	jump b50
 b27:
 	jump b30
 b28:
@@ -6254,805 +7102,1187 @@ b28:
 b29:
 	jump b30
 b30:
-	jump b31 v0
+	line "eachOwn" 105
+	branch b31 b32 v43
 b31:
-	v113 = phi i64
-	line "ownPosition" 24
-	v114 = rem u32 v41 v55
-	v115 = const u32 16
-	line "ownPosition" 30
-	v116 = mul u32 v56 v115
-	v117 = mul u32 v116 v55
-	v118 = add u32 v117 v114
-	v119 = convert u32 v113
-	v120 = mul u32 v119 v55
-	v121 = add u32 v118 v120
-	line "eachOwn" 119
-	v122 = convert i64 v121
-	v123 = add i64 v33 v122
-	line "eachOwn" 122
-	v124 = lt bool v121 v39
-	branch b32 b41 v124
+	jump b34
 b32:
-	v125 = convert u64 v123
-	v126 = convert u64 v18
-	v127 = lt bool v125 v126
-	branch b33 b40 v127
+	v118 = eq bool v18 v0
+	branch b33 b35 v118
 b33:
-	line "eachOwn" 142
-	checkindex v123 v18
-	v128 = load u64 p3 v123
-	line "sortTile" 98
-	checkindex v113 v5
-	v129 = mul i64 v113 v3
-	store p9 v129 v128
-	line "order.rank" 21
-	v130 = not u64 v2
-	v131 = and u64 v128 v130
-	line "order.rank" 30
-	v132 = and u64 v128 v2
-	v133 = ne bool v132 v53
-	branch b34 b35 v133
+	jump b34
 b34:
-	line "order.rank" 39
-	v134 = neg u64 v131
-	jump b36 v134
+	jump b50
 b35:
-	jump b36 v131
+	jump b36 v71
 b36:
-	v135 = phi u64
-	line "order.rank" 43
-	v136 = lt bool v4 v131
-	branch b37 b38 v136
+	v119 = phi i64
+	line "eachOwn" 117
+	v120 = add i64 v119 v1
+	v121 = lt bool v120 v54
+	branch b37 b38 v121
 b37:
-	jump b39 v2
+	line "ownPosition" 24
+	v122 = rem u32 v42 v56
+	v123 = const u32 20
+	line "ownPosition" 30
+	v124 = mul u32 v57 v123
+	v125 = mul u32 v124 v56
+	v126 = add u32 v125 v122
+	v127 = convert u32 v120
+	v128 = mul u32 v127 v56
+	v129 = add u32 v126 v128
+	v130 = const u32 4294967295
+	line "eachOwn" 136
+	v131 = add u32 v40 v130
+	v132 = min u32 v129 v131
+	v133 = convert i64 v132
+	v134 = add i64 v34 v133
+	line "eachOwn" 152
+	v135 = add i64 v18 v71
+	v136 = min i64 v134 v135
+	v137 = max i64 v136 v0
+	line "eachOwn" 143
+	checkindex v137 v18
+	v138 = load u64 p3 v137
+	line "eachOwn" 140
+	checkindex v120 v54
+	v139 = mul i64 v120 v3
+	store p13 v139 v138
+	line "eachOwn" 115
+	jump b36 v120
 b38:
-	jump b39 v135
+	jump b39 v71
 b39:
-	v137 = phi u64
-	line "order.rank" 55
-	v138 = xor u64 v137 v6
-	v139 = const u32 63
-	line "radixPass.digit" 34
-	v140 = and u32 v8 v139
-	v141 = convert u64 v140
-	v142 = shr u64 v138 v141
-	v143 = convert u8 v142
-	v144 = convert u32 v143
-	line "sortTile" 103
-	v145 = mul i64 v113 v17
-	store p8 v145 v144
-	jump b42
+	v140 = phi i64
+	line "eachOwn" 140
+	v141 = add i64 v140 v1
+	v142 = lt bool v141 v54
+	branch b40 b49 v142
 b40:
-	jump b42
+	line "eachOwn" 33
+	checkindex v141 v54
+	v143 = mul i64 v141 v3
+	v144 = load u64 p13 v143
+	line "ownPosition" 24
+	v145 = rem u32 v42 v56
+	v146 = const u32 20
+	line "ownPosition" 30
+	v147 = mul u32 v57 v146
+	v148 = mul u32 v147 v56
+	v149 = add u32 v148 v145
+	v150 = convert u32 v141
+	v151 = mul u32 v150 v56
+	v152 = add u32 v149 v151
+	line "eachOwn" 166
+	v153 = lt bool v152 v40
+	branch b41 b48 v153
 b41:
-	jump b42
+	line "moveTile" 102
+	store p12 v143 v144
+	line "order.rank" 21
+	v154 = not u64 v2
+	v155 = and u64 v144 v154
+	line "order.rank" 30
+	v156 = and u64 v144 v2
+	v157 = ne bool v156 v55
+	branch b42 b43 v157
 b42:
-	line "eachOwn" 139
-	v146 = add i64 v113 v1
-	v147 = lt bool v146 v5
-	branch b43 b44 v147
+	line "order.rank" 39
+	v158 = neg u64 v155
+	jump b44 v158
 b43:
-	line "eachOwn" 101
-	jump b31 v146
+	jump b44 v155
 b44:
-	jump b45
+	v159 = phi u64
+	line "order.rank" 43
+	v160 = lt bool v4 v155
+	branch b45 b46 v160
 b45:
-	jump b46 v66
+	jump b47 v2
 b46:
-	v148 = phi i64
-	line "sortTile" 82
-	v149 = add i64 v148 v1
-	v150 = lt bool v149 v5
-	branch b47 b57 v150
+	jump b47 v159
 b47:
-	line "sortTile" 35
-	checkindex v149 v5
-	v151 = mul i64 v149 v17
-	v152 = load u32 p8 v151
-	v153 = const u32 256
-	line "sortTile" 125
-	v154 = rem u32 v152 v153
-	line "countInWarp" 33
-	v155 = rem u32 v41 v55
-	v156 = const u32 4294967295
-	jump b48 v0 v156
+	v161 = phi u64
+	line "order.rank" 55
+	v162 = xor u64 v161 v6
+	v163 = const u32 63
+	line "radixPass.digit" 34
+	v164 = and u32 v8 v163
+	v165 = convert u64 v164
+	v166 = shr u64 v162 v165
+	v167 = convert u8 v166
+	v168 = convert u32 v167
+	line "moveTile" 107
+	v169 = mul i64 v141 v17
+	store p10 v169 v168
+	line "eachOwn" 173
+	jump b39 v141
 b48:
-	v157 = phi i64
-	v158 = phi u32
-	v159 = const u32 1
-	line "countInWarp" 52
-	checkshift v157
-	v160 = convert u64 v157
-	v161 = shl u32 v159 v160
-	v162 = and u32 v154 v161
-	v163 = ne bool v162 v37
-	line "countInWarp" 61
-	v164 = ballot u32 v163
-	branch b49 b50 v163
+	line "eachOwn" 166
+	jump b39 v141
 b49:
-	jump b51 v164
+	jump b50
 b50:
-	line "countInWarp" 69
-	v165 = not u32 v164
-	jump b51 v165
+	jump b51 v71
 b51:
-	v166 = phi u32
-	line "countInWarp" 72
-	v167 = and u32 v158 v166
-	v168 = add i64 v157 v1
-	v169 = lt bool v168 v3
-	branch b52 b53 v169
+	v170 = phi i64
+	line "moveTile" 86
+	v171 = add i64 v170 v1
+	v172 = lt bool v171 v54
+	branch b52 b62 v172
 b52:
-	line "countInWarp" 43
-	jump b48 v168 v167
+	line "moveTile" 36
+	checkindex v171 v54
+	v173 = mul i64 v171 v17
+	v174 = load u32 p10 v173
+	v175 = const u32 256
+	line "moveTile" 129
+	v176 = rem u32 v174 v175
+	line "countInWarp" 33
+	v177 = rem u32 v42 v56
+	v178 = const u32 4294967295
+	jump b53 v0 v178
 b53:
-	line "countInWarp" 85
-	v170 = convert u64 v155
-	v171 = shl u32 v159 v170
-	v172 = add u32 v171 v156
-	v173 = and u32 v167 v172
-	v174 = onescount u32 v173
-	line "countInWarp" 96
-	v175 = call i64 0 v167 "Len32"
-	v176 = add i64 v175 v66
-	v177 = convert u32 v176
-	line "countInWarp" 107
-	v178 = eq bool v155 v177
-	branch b54 b55 v178
+	v179 = phi i64
+	v180 = phi u32
+	v181 = const u32 1
+	line "countInWarp" 52
+	checkshift v179
+	v182 = convert u64 v179
+	v183 = shl u32 v181 v182
+	v184 = and u32 v176 v183
+	v185 = ne bool v184 v38
+	line "countInWarp" 61
+	v186 = ballot u32 v185
+	branch b54 b55 v185
 b54:
-	line "countInWarp" 118
-	v179 = convert i64 v154
-	checkindex v179 v43
-	v180 = mul i64 v179 v17
-	v181 = add i64 v59 v180
-	v182 = add u32 v174 v159
-	v183 = atomic u32 p7 v181 v182 "add"
-	jump b56 v183
+	jump b56 v186
 b55:
-	jump b56 v37
+	line "countInWarp" 69
+	v187 = not u32 v186
+	jump b56 v187
 b56:
-	v184 = phi u32
-	line "countInWarp" 133
-	v185 = rem u32 v177 v55
-	v186 = convert i64 v185
-	v187 = shuffle u32 v184 v186
-	v188 = add u32 v187 v174
-	v189 = const u64 8
-	line "sortTile" 127
-	v190 = shl u32 v188 v189
-	v191 = add u32 v190 v152
-	store p8 v151 v191
-	jump b46 v149
+	v188 = phi u32
+	line "countInWarp" 72
+	v189 = and u32 v180 v188
+	v190 = add i64 v179 v1
+	v191 = lt bool v190 v3
+	branch b57 b58 v191
 b57:
-	line "sortTile" 135
+	line "countInWarp" 43
+	jump b53 v190 v189
+b58:
+	line "countInWarp" 85
+	v192 = convert u64 v177
+	v193 = shl u32 v181 v192
+	v194 = add u32 v193 v178
+	v195 = and u32 v189 v194
+	v196 = onescount u32 v195
+	line "countInWarp" 96
+	v197 = call i64 0 v189 "Len32"
+	v198 = add i64 v197 v71
+	v199 = convert u32 v198
+	line "countInWarp" 107
+	v200 = eq bool v177 v199
+	branch b59 b60 v200
+b59:
+	line "countInWarp" 118
+	v201 = convert i64 v176
+	checkindex v201 v44
+	v202 = mul i64 v201 v17
+	v203 = add i64 v60 v202
+	v204 = add u32 v196 v181
+	v205 = atomic u32 p7 v203 v204 "add"
+	jump b61 v205
+b60:
+	jump b61 v38
+b61:
+	v206 = phi u32
+	line "countInWarp" 133
+	v207 = rem u32 v199 v56
+	v208 = convert i64 v207
+	v209 = shuffle u32 v206 v208
+	v210 = add u32 v209 v196
+	v211 = const u64 8
+	line "moveTile" 131
+	v212 = shl u32 v210 v211
+	v213 = add u32 v212 v174
+	store p10 v173 v213
+	jump b51 v171
+b62:
+	line "moveTile" 139
 	barrier
 	line "workspace.findStarts" 30
-	clear p11
-	jump b58 v66 v37
-b58:
-	v192 = phi i64
-	v193 = phi u32
-	line "workspace.findStarts" 37
-	v194 = add i64 v192 v1
-	v195 = lt bool v194 v3
-	branch b59 b60 v195
-b59:
-	line "workspace.findStarts" 50
-	checkindex v194 v3
-	v196 = mul i64 v194 v58
-	line "workspace.findStarts" 52
-	checkindex v40 v43
-	v197 = mul i64 v40 v17
-	v198 = add i64 v196 v197
-	v199 = load u32 p7 v198
-	v200 = mul i64 v194 v17
-	store p11 v200 v199
-	line "workspace.findStarts" 57
-	v201 = load u32 p11 v200
-	v202 = add u32 v193 v201
-	line "workspace.findStarts" 39
-	jump b58 v194 v202
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v203 = rem u32 v41 v55
-	v204 = const u32 1
-	jump b61 v204 v193
-b61:
-	v205 = phi u32
-	v206 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v207 = lt bool v205 v55
-	branch b62 b66 v207
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v208 = sub u32 v203 v205
-	v209 = rem u32 v208 v55
-	v210 = convert i64 v209
-	v211 = shuffle u32 v206 v210
-	line "workspace.sumOfLowerThreads" 82
-	v212 = le bool v205 v203
-	branch b63 b64 v212
+	clear p14
+	jump b63 v71 v38
 b63:
-	line "workspace.sumOfLowerThreads" 86
-	v213 = add u32 v206 v211
-	jump b65 v213
+	v214 = phi i64
+	v215 = phi u32
+	line "workspace.findStarts" 37
+	v216 = add i64 v214 v1
+	v217 = lt bool v216 v3
+	branch b64 b65 v217
 b64:
-	jump b65 v206
+	line "workspace.findStarts" 50
+	checkindex v216 v3
+	v218 = mul i64 v216 v59
+	line "workspace.findStarts" 52
+	checkindex v41 v44
+	v219 = mul i64 v41 v17
+	v220 = add i64 v218 v219
+	v221 = load u32 p7 v220
+	v222 = mul i64 v216 v17
+	store p14 v222 v221
+	line "workspace.findStarts" 57
+	v223 = load u32 p14 v222
+	v224 = add u32 v215 v223
+	line "workspace.findStarts" 39
+	jump b63 v216 v224
 b65:
-	v214 = phi u32
-	v215 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v216 = mul u32 v205 v215
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v216 v214
+	line "workspace.sumOfLowerThreads" 41
+	v225 = rem u32 v42 v56
+	v226 = const u32 1
+	jump b66 v226 v215
 b66:
-	v217 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v218 = eq bool v203 v217
-	branch b67 b68 v218
+	v227 = phi u32
+	v228 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v229 = lt bool v227 v56
+	branch b67 b71 v229
 b67:
-	v219 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v220 = mul i64 v57 v17
-	v221 = add i64 v220 v219
-	store p7 v221 v206
-	jump b69
+	line "workspace.sumOfLowerThreads" 74
+	v230 = sub u32 v225 v227
+	v231 = rem u32 v230 v56
+	v232 = convert i64 v231
+	v233 = shuffle u32 v228 v232
+	line "workspace.sumOfLowerThreads" 82
+	v234 = le bool v227 v225
+	branch b68 b69 v234
 b68:
-	jump b69
+	line "workspace.sumOfLowerThreads" 86
+	v235 = add u32 v228 v233
+	jump b70 v235
 b69:
+	jump b70 v228
+b70:
+	v236 = phi u32
+	v237 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v238 = mul u32 v227 v237
+	line "workspace.sumOfLowerThreads" 48
+	jump b66 v238 v236
+b71:
+	v239 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v240 = eq bool v225 v239
+	branch b72 b73 v240
+b72:
+	v241 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v242 = mul i64 v58 v17
+	v243 = add i64 v242 v241
+	store p7 v243 v228
+	jump b74
+b73:
+	jump b74
+b74:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v222 = const i64 8192
-	jump b70 v66 v206
-b70:
-	v223 = phi i64
-	v224 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v225 = add i64 v223 v1
-	v226 = lt bool v225 v3
-	branch b71 b74 v226
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v225 v3
-	v227 = mul i64 v225 v17
-	v228 = add i64 v227 v222
-	v229 = load u32 p7 v228
-	line "workspace.sumOfLowerThreads" 124
-	v230 = convert u32 v225
-	v231 = lt bool v230 v56
-	branch b72 b73 v231
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v232 = add u32 v224 v229
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v225 v232
-b73:
-	jump b70 v225 v224
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v233 = sub u32 v224 v193
-	v234 = const i64 8224
-	line "workspace.findStarts" 70
-	v235 = convert i64 v233
-	v236 = sub i64 v52 v235
-	line "workspace.findStarts" 71
-	checkindex v40 v43
-	v237 = mul i64 v40 v3
-	v238 = add i64 v237 v234
-	store p7 v238 v236
-	jump b75 v66 v233
+	v244 = const i64 8192
+	jump b75 v71 v228
 b75:
-	v239 = phi i64
-	v240 = phi u32
-	line "workspace.findStarts" 60
-	v241 = add i64 v239 v1
-	v242 = lt bool v241 v3
-	branch b76 b77 v242
+	v245 = phi i64
+	v246 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v247 = add i64 v245 v1
+	v248 = lt bool v247 v3
+	branch b76 b79 v248
 b76:
-	line "workspace.findStarts" 30
-	checkindex v241 v3
-	v243 = mul i64 v241 v17
-	v244 = load u32 p11 v243
-	line "workspace.findStarts" 88
-	v245 = mul i64 v241 v58
-	v246 = mul i64 v40 v17
-	v247 = add i64 v245 v246
-	store p7 v247 v240
-	line "workspace.findStarts" 94
-	v248 = add u32 v240 v244
-	jump b75 v241 v248
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v247 v3
+	v249 = mul i64 v247 v17
+	v250 = add i64 v249 v244
+	v251 = load u32 p7 v250
+	line "workspace.sumOfLowerThreads" 124
+	v252 = convert u32 v247
+	v253 = lt bool v252 v57
+	branch b77 b78 v253
 b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v66
+	line "workspace.sumOfLowerThreads" 130
+	v254 = add u32 v246 v251
+	line "workspace.sumOfLowerThreads" 109
+	jump b75 v247 v254
 b78:
-	v249 = phi i64
-	v250 = add i64 v249 v1
-	v251 = lt bool v250 v5
-	branch b79 b80 v251
+	jump b75 v247 v246
 b79:
-	line "sortTile" 35
-	checkindex v250 v5
-	v252 = mul i64 v250 v17
-	v253 = load u32 p8 v252
-	v254 = const u32 256
-	line "sortTile" 161
-	v255 = rem u32 v253 v254
-	v256 = convert i64 v255
-	line "sortTile" 159
-	checkindex v256 v43
-	v257 = mul i64 v256 v17
-	v258 = add i64 v59 v257
-	v259 = load u32 p7 v258
-	v260 = const u64 8
-	v261 = shr u32 v253 v260
-	v262 = add u32 v259 v261
-	store p8 v252 v262
-	jump b78 v250
+	line "workspace.sumOfLowerThreads" 134
+	v255 = sub u32 v246 v215
+	v256 = const i64 8224
+	line "workspace.findStarts" 70
+	v257 = convert i64 v255
+	v258 = sub i64 v53 v257
+	line "workspace.findStarts" 71
+	checkindex v41 v44
+	v259 = mul i64 v41 v3
+	v260 = add i64 v259 v256
+	store p7 v260 v258
+	jump b80 v71 v255
 b80:
-	jump b81 v66
+	v261 = phi i64
+	v262 = phi u32
+	line "workspace.findStarts" 60
+	v263 = add i64 v261 v1
+	v264 = lt bool v263 v3
+	branch b81 b82 v264
 b81:
-	v263 = phi i64
-	line "sortTile" 156
-	v264 = add i64 v263 v1
-	v265 = lt bool v264 v5
-	branch b82 b83 v265
+	line "workspace.findStarts" 30
+	checkindex v263 v3
+	v265 = mul i64 v263 v17
+	v266 = load u32 p14 v265
+	line "workspace.findStarts" 88
+	v267 = mul i64 v263 v59
+	v268 = mul i64 v41 v17
+	v269 = add i64 v267 v268
+	store p7 v269 v262
+	line "workspace.findStarts" 94
+	v270 = add u32 v262 v266
+	jump b80 v263 v270
 b82:
-	line "sortTile" 65
-	checkindex v264 v5
-	v266 = mul i64 v264 v3
-	v267 = load u64 p9 v266
-	line "sortTile" 178
-	v268 = mul i64 v264 v17
-	v269 = load u32 p8 v268
-	v270 = const i64 10272
-	line "put" 23
-	v271 = rem u32 v269 v72
-	v272 = convert u32 v267
-	v273 = const i64 4096
-	v274 = convert i64 v271
-	line "put" 24
-	checkindex v274 v273
-	v275 = mul i64 v274 v17
-	v276 = add i64 v275 v270
-	store p7 v276 v272
-	v277 = const u64 32
-	v278 = const i64 26656
-	line "put" 40
-	v279 = shr u64 v267 v277
-	v280 = convert u32 v279
-	v281 = add i64 v275 v278
-	store p7 v281 v280
-	line "sortTile" 175
-	jump b81 v264
+	line "moveTile" 151
+	barrier
+	jump b83 v71
 b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v282 = load u32 p8 v0
-	v283 = load u32 p8 v17
-	v284 = load u32 p8 v3
-	v285 = load u32 p8 v26
-	v286 = load u32 p8 v5
-	v287 = load u32 p8 v54
-	v288 = load u32 p8 v7
-	v289 = load u32 p8 v60
-	v290 = load u32 p8 v9
-	v291 = load u32 p8 v61
-	v292 = load u32 p8 v11
-	v293 = load u32 p8 v62
-	v294 = load u32 p8 v13
-	v295 = load u32 p8 v63
-	v296 = load u32 p8 v64
-	v297 = load u32 p8 v65
-	store p8 v0 v282
-	store p8 v17 v283
-	store p8 v3 v284
-	store p8 v26 v285
-	store p8 v5 v286
-	store p8 v54 v287
-	store p8 v7 v288
-	store p8 v60 v289
-	store p8 v9 v290
-	store p8 v61 v291
-	store p8 v11 v292
-	store p8 v62 v293
-	store p8 v13 v294
-	store p8 v63 v295
-	store p8 v64 v296
-	store p8 v65 v297
-	v298 = load u32 p8 v0
-	v299 = load u32 p8 v17
-	v300 = load u32 p8 v3
-	v301 = load u32 p8 v26
-	v302 = load u32 p8 v5
-	v303 = load u32 p8 v54
-	v304 = load u32 p8 v7
-	v305 = load u32 p8 v60
-	v306 = load u32 p8 v9
-	v307 = load u32 p8 v61
-	v308 = load u32 p8 v11
-	v309 = load u32 p8 v62
-	v310 = load u32 p8 v13
-	v311 = load u32 p8 v63
-	v312 = load u32 p8 v64
-	v313 = load u32 p8 v65
-	line "movePairs" 78
-	clear p12
-	store p12 v0 v298
-	store p12 v17 v299
-	store p12 v3 v300
-	store p12 v26 v301
-	store p12 v5 v302
-	store p12 v54 v303
-	store p12 v7 v304
-	store p12 v60 v305
-	store p12 v9 v306
-	store p12 v61 v307
-	store p12 v11 v308
-	store p12 v62 v309
-	store p12 v13 v310
-	store p12 v63 v311
-	store p12 v64 v312
-	store p12 v65 v313
-	line "movePairs" 94
-	clear p13
-	line "eachOwn" 34
-	branch b84 b95 v73
+	v271 = phi i64
+	v272 = add i64 v271 v1
+	v273 = lt bool v272 v54
+	branch b84 b85 v273
 b84:
-	v314 = le bool v0 v33
-	branch b85 b94 v314
+	line "moveTile" 36
+	checkindex v272 v54
+	v274 = mul i64 v272 v17
+	v275 = load u32 p10 v274
+	v276 = const u32 256
+	line "moveTile" 165
+	v277 = rem u32 v275 v276
+	v278 = convert i64 v277
+	line "moveTile" 163
+	checkindex v278 v44
+	v279 = mul i64 v278 v17
+	v280 = add i64 v60 v279
+	v281 = load u32 p7 v280
+	v282 = const u64 8
+	v283 = shr u32 v275 v282
+	v284 = add u32 v281 v283
+	store p10 v274 v284
+	jump b83 v272
 b85:
-	v315 = const i64 -4096
-	line "eachOwn" 50
-	v316 = add i64 v20 v315
-	v317 = le bool v33 v316
-	branch b86 b93 v317
-b86:
-	line "eachOwn" 56
-	clear p14
-	v318 = const u32 16
-	line "ownPosition" 30
-	v319 = mul u32 v56 v318
-	v320 = mul u32 v319 v55
-	v321 = add u32 v320 v203
-	line "eachOwn" 67
-	v322 = convert i64 v321
-	v323 = add i64 v33 v322
-	jump b87 v66
-b87:
-	v324 = phi i64
-	line "eachOwn" 74
-	v325 = add i64 v324 v1
-	v326 = lt bool v325 v5
-	branch b88 b89 v326
-b88:
-	line "eachOwn" 85
-	v327 = mul i64 v325 v9
-	v328 = add i64 v323 v327
-	line "eachOwn" 81
-	checkindex v328 v20
-	v329 = load u32 p5 v328
-	line "eachOwn" 78
-	checkindex v325 v5
-	v330 = mul i64 v325 v17
-	store p14 v330 v329
-	line "eachOwn" 72
-	jump b87 v325
-b89:
-	jump b90 v66
-b90:
-	v331 = phi i64
-	line "eachOwn" 78
-	v332 = add i64 v331 v1
-	v333 = lt bool v332 v5
-	branch b91 b92 v333
-b91:
-	line "eachOwn" 56
-	checkindex v332 v5
-	v334 = mul i64 v332 v17
-	v335 = load u32 p14 v334
-	line "movePairs" 116
-	store p13 v334 v335
-	line "eachOwn" 97
-	jump b90 v332
-b92:
-	jump b105
-b93:
-	jump b96
-b94:
-	jump b96
-b95:
-	jump b96
-b96:
-	jump b97 v0
-b97:
-	v336 = phi i64
-	v337 = const u32 16
-	line "ownPosition" 30
-	v338 = mul u32 v56 v337
-	v339 = mul u32 v338 v55
-	v340 = add u32 v339 v203
-	v341 = convert u32 v336
-	v342 = mul u32 v341 v55
-	v343 = add u32 v340 v342
-	line "eachOwn" 119
-	v344 = convert i64 v343
-	v345 = add i64 v33 v344
-	line "eachOwn" 122
-	v346 = lt bool v343 v39
-	branch b98 b101 v346
-b98:
-	v347 = convert u64 v345
-	v348 = convert u64 v20
-	v349 = lt bool v347 v348
-	branch b99 b100 v349
-b99:
-	line "eachOwn" 142
-	checkindex v345 v20
-	v350 = load u32 p5 v345
-	line "movePairs" 116
-	checkindex v336 v5
-	v351 = mul i64 v336 v17
-	store p13 v351 v350
-	jump b102
-b100:
-	jump b102
-b101:
-	jump b102
-b102:
-	line "eachOwn" 139
-	v352 = add i64 v336 v1
-	v353 = lt bool v352 v5
-	branch b103 b104 v353
-b103:
-	line "eachOwn" 101
-	jump b97 v352
-b104:
-	jump b105
-b105:
-	line "movePairs" 120
+	line "exchange" 32
 	clear p15
-	line "storeKeys" 30
+	line "exchange" 50
+	barrier
+	jump b86 v71
+b86:
+	v285 = phi i64
+	line "exchange" 54
+	v286 = add i64 v285 v1
+	v287 = lt bool v286 v54
+	branch b87 b88 v287
+b87:
+	checkindex v286 v54
+	v288 = mul i64 v286 v17
+	v289 = load u32 p10 v288
+	v290 = const i64 10272
+	v291 = const u32 5119
+	line "exchange" 59
+	v292 = min u32 v289 v291
+	v293 = mul i64 v286 v3
+	v294 = load u64 p12 v293
+	v295 = shr u64 v294 v55
+	v296 = convert u32 v295
+	v297 = const i64 5120
+	v298 = convert i64 v292
+	line "exchange" 60
+	checkindex v298 v297
+	v299 = mul i64 v298 v17
+	v300 = add i64 v299 v290
+	store p7 v300 v296
+	line "exchange" 51
+	jump b86 v286
+b88:
+	line "exchange" 80
+	barrier
+	v301 = const i64 80
+	v302 = const i64 88
+	v303 = const i64 96
+	v304 = const i64 104
+	v305 = const i64 112
+	v306 = const i64 120
+	v307 = const i64 128
+	v308 = const i64 136
+	v309 = const i64 144
+	v310 = const i64 152
+	jump b89 v71
+b89:
+	v311 = phi i64
+	line "exchange" 83
+	v312 = add i64 v311 v1
+	v313 = lt bool v312 v54
+	branch b90 b91 v313
+b90:
+	v314 = const i64 10272
+	line "sortedPosition" 17
+	v315 = convert u32 v312
+	v316 = const u32 256
+	v317 = mul u32 v315 v316
+	v318 = add u32 v317 v42
+	v319 = const i64 5120
+	line "exchange" 96
+	v320 = convert i64 v318
+	checkindex v320 v319
+	v321 = mul i64 v320 v17
+	v322 = add i64 v321 v314
+	v323 = load u32 p7 v322
+	v324 = convert u64 v323
+	v325 = shl u64 v324 v55
+	line "exchange" 87
+	checkindex v312 v54
+	v326 = mul i64 v312 v3
+	v327 = load u64 p15 v326
+	v328 = or u64 v327 v325
+	store p15 v326 v328
+	line "exchange" 81
+	jump b89 v312
+b91:
+	v329 = const u64 32
+	line "exchange" 50
+	barrier
+	jump b92 v71
+b92:
+	v330 = phi i64
+	line "exchange" 54
+	v331 = add i64 v330 v1
+	v332 = lt bool v331 v54
+	branch b93 b94 v332
+b93:
+	checkindex v331 v54
+	v333 = mul i64 v331 v17
+	v334 = load u32 p10 v333
+	v335 = const i64 10272
+	v336 = const u32 5119
+	line "exchange" 59
+	v337 = min u32 v334 v336
+	v338 = mul i64 v331 v3
+	v339 = load u64 p12 v338
+	v340 = shr u64 v339 v329
+	v341 = convert u32 v340
+	v342 = const i64 5120
+	v343 = convert i64 v337
+	line "exchange" 60
+	checkindex v343 v342
+	v344 = mul i64 v343 v17
+	v345 = add i64 v344 v335
+	store p7 v345 v341
+	line "exchange" 51
+	jump b92 v331
+b94:
+	line "exchange" 80
+	barrier
+	jump b95 v71
+b95:
+	v346 = phi i64
+	line "exchange" 83
+	v347 = add i64 v346 v1
+	v348 = lt bool v347 v54
+	branch b96 b97 v348
+b96:
+	v349 = const i64 10272
+	line "sortedPosition" 17
+	v350 = convert u32 v347
+	v351 = const u32 256
+	v352 = mul u32 v350 v351
+	v353 = add u32 v352 v42
+	v354 = const i64 5120
+	line "exchange" 96
+	v355 = convert i64 v353
+	checkindex v355 v354
+	v356 = mul i64 v355 v17
+	v357 = add i64 v356 v349
+	v358 = load u32 p7 v357
+	v359 = convert u64 v358
+	v360 = shl u64 v359 v329
+	line "exchange" 87
+	checkindex v347 v54
+	v361 = mul i64 v347 v3
+	v362 = load u64 p15 v361
+	v363 = or u64 v362 v360
+	store p15 v361 v363
+	line "exchange" 81
+	jump b95 v347
+b97:
+	line "exchange" 134
+	v364 = load u64 p15 v0
+	v365 = load u64 p15 v3
+	v366 = load u64 p15 v5
+	v367 = load u64 p15 v7
+	v368 = load u64 p15 v9
+	v369 = load u64 p15 v11
+	v370 = load u64 p15 v13
+	v371 = load u64 p15 v65
+	v372 = load u64 p15 v67
+	v373 = load u64 p15 v69
+	v374 = load u64 p15 v301
+	v375 = load u64 p15 v302
+	v376 = load u64 p15 v303
+	v377 = load u64 p15 v304
+	v378 = load u64 p15 v305
+	v379 = load u64 p15 v306
+	v380 = load u64 p15 v307
+	v381 = load u64 p15 v308
+	v382 = load u64 p15 v309
+	v383 = load u64 p15 v310
+	store p15 v0 v364
+	store p15 v3 v365
+	store p15 v5 v366
+	store p15 v7 v367
+	store p15 v9 v368
+	store p15 v11 v369
+	store p15 v13 v370
+	store p15 v65 v371
+	store p15 v67 v372
+	store p15 v69 v373
+	store p15 v301 v374
+	store p15 v302 v375
+	store p15 v303 v376
+	store p15 v304 v377
+	store p15 v305 v378
+	store p15 v306 v379
+	store p15 v307 v380
+	store p15 v308 v381
+	store p15 v309 v382
+	store p15 v310 v383
+	v384 = load u64 p15 v0
+	v385 = load u64 p15 v3
+	v386 = load u64 p15 v5
+	v387 = load u64 p15 v7
+	v388 = load u64 p15 v9
+	v389 = load u64 p15 v11
+	v390 = load u64 p15 v13
+	v391 = load u64 p15 v65
+	v392 = load u64 p15 v67
+	v393 = load u64 p15 v69
+	v394 = load u64 p15 v301
+	v395 = load u64 p15 v302
+	v396 = load u64 p15 v303
+	v397 = load u64 p15 v304
+	v398 = load u64 p15 v305
+	v399 = load u64 p15 v306
+	v400 = load u64 p15 v307
+	v401 = load u64 p15 v308
+	v402 = load u64 p15 v309
+	v403 = load u64 p15 v310
+	line "moveTile" 175
 	clear p16
-	jump b106 v0
-b106:
-	v354 = phi i64
-	line "storeKeys" 40
-	v355 = convert u32 v354
-	v356 = const u32 256
-	v357 = mul u32 v355 v356
-	v358 = add u32 v357 v41
-	v359 = const u64 32
-	v360 = const i64 26656
-	v361 = const i64 4096
-	line "get" 33
-	v362 = convert i64 v358
-	line "get" 34
-	checkindex v362 v361
-	v363 = mul i64 v362 v17
-	v364 = add i64 v363 v360
-	v365 = load u32 p7 v364
-	v366 = convert u64 v365
-	v367 = shl u64 v366 v359
-	v368 = const i64 10272
-	v369 = add i64 v363 v368
-	v370 = load u32 p7 v369
-	v371 = convert u64 v370
-	v372 = or u64 v367 v371
+	store p16 v0 v384
+	store p16 v3 v385
+	store p16 v5 v386
+	store p16 v7 v387
+	store p16 v9 v388
+	store p16 v11 v389
+	store p16 v13 v390
+	store p16 v65 v391
+	store p16 v67 v392
+	store p16 v69 v393
+	store p16 v301 v394
+	store p16 v302 v395
+	store p16 v303 v396
+	store p16 v304 v397
+	store p16 v305 v398
+	store p16 v306 v399
+	store p16 v307 v400
+	store p16 v308 v401
+	store p16 v309 v402
+	store p16 v310 v403
+	jump b98 v71
+b98:
+	v404 = phi i64
+	v405 = add i64 v404 v1
+	v406 = lt bool v405 v54
+	branch b99 b117 v406
+b99:
+	checkindex v405 v54
+	v407 = mul i64 v405 v3
+	v408 = load u64 p16 v407
 	line "order.rank" 21
-	v373 = not u64 v2
-	v374 = and u64 v372 v373
+	v409 = not u64 v2
+	v410 = and u64 v408 v409
 	line "order.rank" 30
-	v375 = and u64 v372 v2
-	v376 = ne bool v375 v53
-	branch b107 b108 v376
-b107:
+	v411 = and u64 v408 v2
+	v412 = ne bool v411 v55
+	branch b100 b101 v412
+b100:
 	line "order.rank" 39
-	v377 = neg u64 v374
-	jump b109 v377
-b108:
-	jump b109 v374
-b109:
-	v378 = phi u64
+	v413 = neg u64 v410
+	jump b102 v413
+b101:
+	jump b102 v410
+b102:
+	v414 = phi u64
 	line "order.rank" 43
-	v379 = lt bool v4 v374
-	branch b110 b111 v379
-b110:
-	jump b112 v2
-b111:
-	jump b112 v378
-b112:
-	v380 = phi u64
+	v415 = lt bool v4 v410
+	branch b103 b104 v415
+b103:
+	jump b105 v2
+b104:
+	jump b105 v414
+b105:
+	v416 = phi u64
 	line "order.rank" 55
-	v381 = xor u64 v380 v6
-	v382 = const u32 63
+	v417 = xor u64 v416 v6
+	v418 = const u32 63
 	line "radixPass.digit" 34
-	v383 = and u32 v8 v382
-	v384 = convert u64 v383
-	v385 = shr u64 v381 v384
-	v386 = convert u8 v385
-	v387 = convert u32 v386
+	v419 = and u32 v8 v418
+	v420 = convert u64 v419
+	v421 = shr u64 v417 v420
+	v422 = convert u8 v421
+	v423 = convert u32 v422
 	line "packedDigits.add" 21
-	v388 = div i64 v354 v17
-	v389 = rem i64 v354 v17
-	v390 = mul i64 v389 v3
+	v424 = div i64 v405 v17
+	v425 = rem i64 v405 v17
+	v426 = mul i64 v425 v3
 	line "packedDigits.add" 24
-	checkshift v390
-	v391 = convert u64 v390
-	v392 = shl u32 v387 v391
+	checkshift v426
+	v427 = convert u64 v426
+	v428 = shl u32 v423 v427
 	line "packedDigits.add" 19
-	checkindex v388 v17
-	v393 = mul i64 v388 v17
-	v394 = load u32 p16 v393
-	v395 = or u32 v394 v392
-	store p16 v393 v395
+	checkindex v424 v19
+	v429 = mul i64 v424 v17
+	v430 = load u32 p11 v429
+	v431 = or u32 v430 v428
+	store p11 v429 v431
+	line "sortedPosition" 17
+	v432 = convert u32 v405
+	v433 = const u32 256
+	v434 = mul u32 v432 v433
+	v435 = add u32 v434 v42
 	line "order.rank" 34
-	branch b113 b114 v376
-b113:
+	branch b106 b107 v412
+b106:
 	line "order.rank" 39
-	v396 = neg u64 v374
-	jump b115 v396
-b114:
-	jump b115 v374
-b115:
-	v397 = phi u64
+	v436 = neg u64 v410
+	jump b108 v436
+b107:
+	jump b108 v410
+b108:
+	v437 = phi u64
 	line "order.rank" 43
-	branch b116 b117 v379
-b116:
-	jump b118 v2
-b117:
-	jump b118 v397
-b118:
-	v398 = phi u64
+	branch b109 b110 v415
+b109:
+	jump b111 v2
+b110:
+	jump b111 v437
+b111:
+	v438 = phi u64
 	line "order.rank" 55
-	v399 = xor u64 v398 v6
+	v439 = xor u64 v438 v6
 	line "radixPass.digit" 30
-	v400 = shr u64 v399 v384
-	v401 = convert u8 v400
-	v402 = convert u32 v401
+	v440 = shr u64 v439 v420
+	v441 = convert u8 v440
+	v442 = convert u32 v441
 	line "store" 33
-	v403 = convert i64 v402
-	checkindex v403 v43
-	v404 = mul i64 v403 v3
-	v405 = add i64 v404 v234
-	v406 = load i64 p7 v405
-	v407 = add i64 v406 v362
+	v443 = convert i64 v442
+	checkindex v443 v44
+	v444 = mul i64 v443 v3
+	v445 = add i64 v444 v256
+	v446 = load i64 p7 v445
+	v447 = convert i64 v435
+	v448 = add i64 v446 v447
 	line "store" 41
-	v408 = lt bool v358 v39
-	branch b119 b122 v408
-b119:
-	v409 = convert u64 v407
-	v410 = convert u64 v16
-	v411 = lt bool v409 v410
-	branch b120 b121 v411
-b120:
+	v449 = lt bool v435 v40
+	branch b112 b115 v449
+b112:
+	v450 = convert u64 v448
+	v451 = convert u64 v16
+	v452 = lt bool v450 v451
+	branch b113 b114 v452
+b113:
 	line "store" 58
-	checkindex v407 v16
-	store p2 v407 v372
-	jump b123
-b121:
-	jump b123
-b122:
-	jump b123
-b123:
-	line "storeKeys" 67
-	v412 = add i64 v354 v1
-	v413 = lt bool v412 v5
-	branch b124 b125 v413
-b124:
-	line "storeKeys" 33
-	jump b106 v412
-b125:
-	line "storeKeys" 79
-	v414 = load u32 p16 v0
-	v415 = load u32 p16 v17
-	v416 = load u32 p16 v3
-	v417 = load u32 p16 v26
-	store p16 v0 v414
-	store p16 v17 v415
-	store p16 v3 v416
-	store p16 v26 v417
-	v418 = load u32 p16 v0
-	v419 = load u32 p16 v17
-	v420 = load u32 p16 v3
-	v421 = load u32 p16 v26
-	line "movePairs" 120
-	store p15 v0 v418
-	store p15 v17 v419
-	store p15 v3 v420
-	store p15 v26 v421
-	line "movePairs" 132
-	barrier
-	jump b126 v66
-b126:
-	v422 = phi i64
-	v423 = add i64 v422 v1
-	v424 = lt bool v423 v5
-	branch b127 b128 v424
-b127:
+	checkindex v448 v16
+	store p2 v448 v408
+	jump b116
+b114:
+	jump b116
+b115:
+	jump b116
+b116:
+	line "moveTile" 171
+	jump b98 v405
+b117:
+	line "moveTile" 211
+	v453 = load u32 p10 v0
+	v454 = load u32 p10 v17
+	v455 = load u32 p10 v3
+	v456 = load u32 p10 v27
+	v457 = load u32 p10 v5
+	v458 = load u32 p10 v54
+	v459 = load u32 p10 v7
+	v460 = load u32 p10 v61
+	v461 = load u32 p10 v9
+	v462 = load u32 p10 v62
+	v463 = load u32 p10 v11
+	v464 = load u32 p10 v63
+	v465 = load u32 p10 v13
+	v466 = load u32 p10 v64
+	v467 = load u32 p10 v65
+	v468 = load u32 p10 v66
+	v469 = load u32 p10 v67
+	v470 = load u32 p10 v68
+	v471 = load u32 p10 v69
+	v472 = load u32 p10 v70
+	v473 = load u32 p11 v0
+	v474 = load u32 p11 v17
+	v475 = load u32 p11 v3
+	v476 = load u32 p11 v27
+	v477 = load u32 p11 v5
+	store p10 v0 v453
+	store p10 v17 v454
+	store p10 v3 v455
+	store p10 v27 v456
+	store p10 v5 v457
+	store p10 v54 v458
+	store p10 v7 v459
+	store p10 v61 v460
+	store p10 v9 v461
+	store p10 v62 v462
+	store p10 v11 v463
+	store p10 v63 v464
+	store p10 v13 v465
+	store p10 v64 v466
+	store p10 v65 v467
+	store p10 v66 v468
+	store p10 v67 v469
+	store p10 v68 v470
+	store p10 v69 v471
+	store p10 v70 v472
+	store p11 v0 v473
+	store p11 v17 v474
+	store p11 v3 v475
+	store p11 v27 v476
+	store p11 v5 v477
+	v478 = load u32 p10 v0
+	v479 = load u32 p10 v17
+	v480 = load u32 p10 v3
+	v481 = load u32 p10 v27
+	v482 = load u32 p10 v5
+	v483 = load u32 p10 v54
+	v484 = load u32 p10 v7
+	v485 = load u32 p10 v61
+	v486 = load u32 p10 v9
+	v487 = load u32 p10 v62
+	v488 = load u32 p10 v11
+	v489 = load u32 p10 v63
+	v490 = load u32 p10 v13
+	v491 = load u32 p10 v64
+	v492 = load u32 p10 v65
+	v493 = load u32 p10 v66
+	v494 = load u32 p10 v67
+	v495 = load u32 p10 v68
+	v496 = load u32 p10 v69
+	v497 = load u32 p10 v70
+	v498 = load u32 p11 v0
+	v499 = load u32 p11 v17
+	v500 = load u32 p11 v3
+	v501 = load u32 p11 v27
+	v502 = load u32 p11 v5
 	line "movePairs" 78
-	checkindex v423 v5
-	v425 = mul i64 v423 v17
-	v426 = load u32 p12 v425
-	line "movePairs" 145
-	v427 = load u32 p13 v425
-	line "put" 26
-	v428 = rem u32 v426 v72
-	v429 = convert i64 v428
-	line "put" 24
-	checkindex v429 v361
-	v430 = mul i64 v429 v17
-	v431 = add i64 v430 v368
-	store p7 v431 v427
-	line "movePairs" 141
-	jump b126 v423
+	store p8 v0 v478
+	store p8 v17 v479
+	store p8 v3 v480
+	store p8 v27 v481
+	store p8 v5 v482
+	store p8 v54 v483
+	store p8 v7 v484
+	store p8 v61 v485
+	store p8 v9 v486
+	store p8 v62 v487
+	store p8 v11 v488
+	store p8 v63 v489
+	store p8 v13 v490
+	store p8 v64 v491
+	store p8 v65 v492
+	store p8 v66 v493
+	store p8 v67 v494
+	store p8 v68 v495
+	store p8 v69 v496
+	store p8 v70 v497
+	store p9 v0 v498
+	store p9 v17 v499
+	store p9 v3 v500
+	store p9 v27 v501
+	store p9 v5 v502
+	line "movePairs" 96
+	clear p17
+	line "eachOwn" 33
+	clear p18
+	line "eachOwn" 41
+	branch b118 b129 v78
+b118:
+	v503 = le bool v0 v34
+	branch b119 b128 v503
+b119:
+	v504 = const i64 -5120
+	line "eachOwn" 57
+	v505 = add i64 v21 v504
+	v506 = le bool v34 v505
+	branch b120 b127 v506
+b120:
+	v507 = const u32 20
+	line "ownPosition" 30
+	v508 = mul u32 v57 v507
+	v509 = mul u32 v508 v56
+	v510 = add u32 v509 v225
+	line "eachOwn" 67
+	v511 = convert i64 v510
+	v512 = add i64 v34 v511
+	jump b121 v71
+b121:
+	v513 = phi i64
+	line "eachOwn" 74
+	v514 = add i64 v513 v1
+	v515 = lt bool v514 v54
+	branch b122 b123 v515
+b122:
+	line "eachOwn" 85
+	v516 = mul i64 v514 v9
+	v517 = add i64 v512 v516
+	line "eachOwn" 81
+	checkindex v517 v21
+	v518 = load u32 p5 v517
+	line "eachOwn" 78
+	checkindex v514 v54
+	v519 = mul i64 v514 v17
+	store p18 v519 v518
+	line "eachOwn" 72
+	jump b121 v514
+b123:
+	jump b124 v71
+b124:
+	v520 = phi i64
+	line "eachOwn" 78
+	v521 = add i64 v520 v1
+	v522 = lt bool v521 v54
+	branch b125 b126 v522
+b125:
+	line "eachOwn" 33
+	checkindex v521 v54
+	v523 = mul i64 v521 v17
+	v524 = load u32 p18 v523
+	line "movePairs" 118
+	store p17 v523 v524
+	line "eachOwn" 97
+	jump b124 v521
+b126:
+	jump b144
+b127:
+	jump b130
 b128:
-	line "movePairs" 151
-	barrier
-	jump b129 v0
+	jump b130
 b129:
-	v432 = phi i64
-	line "movePairs" 159
-	v433 = convert u32 v432
-	v434 = mul u32 v433 v356
-	v435 = add u32 v434 v41
-	line "packedDigits.at" 21
-	v436 = div i64 v432 v17
-	line "packedDigits.at" 19
-	checkindex v436 v17
-	v437 = mul i64 v436 v17
-	v438 = load u32 p15 v437
-	v439 = rem i64 v432 v17
-	v440 = mul i64 v439 v3
-	line "packedDigits.at" 23
-	checkshift v440
-	v441 = convert u64 v440
-	v442 = shr u32 v438 v441
-	v443 = rem u32 v442 v356
-	line "get" 52
-	v444 = convert i64 v435
-	checkindex v444 v361
-	v445 = mul i64 v444 v17
-	v446 = add i64 v445 v368
-	v447 = load u32 p7 v446
-	line "store" 33
-	v448 = convert i64 v443
-	checkindex v448 v43
-	v449 = mul i64 v448 v3
-	v450 = add i64 v449 v234
-	v451 = load i64 p7 v450
-	v452 = add i64 v451 v444
-	line "store" 41
-	v453 = lt bool v435 v39
-	branch b130 b133 v453
+	jump b130
 b130:
-	v454 = convert u64 v452
-	v455 = convert u64 v19
-	v456 = lt bool v454 v455
-	branch b131 b132 v456
+	line "eachOwn" 105
+	branch b131 b132 v43
 b131:
-	line "store" 58
-	checkindex v452 v19
-	store p4 v452 v447
 	jump b134
 b132:
-	jump b134
+	v525 = eq bool v21 v0
+	branch b133 b135 v525
 b133:
 	jump b134
 b134:
-	line "movePairs" 167
-	v457 = add i64 v432 v1
-	v458 = lt bool v457 v5
-	branch b135 b136 v458
+	jump b144
 b135:
-	line "movePairs" 152
-	jump b129 v457
+	jump b136 v71
 b136:
-	jump b137
+	v526 = phi i64
+	line "eachOwn" 117
+	v527 = add i64 v526 v1
+	v528 = lt bool v527 v54
+	branch b137 b138 v528
 b137:
-	line "movePairs" 167
+	v529 = const u32 20
+	line "ownPosition" 30
+	v530 = mul u32 v57 v529
+	v531 = mul u32 v530 v56
+	v532 = add u32 v531 v225
+	v533 = convert u32 v527
+	v534 = mul u32 v533 v56
+	v535 = add u32 v532 v534
+	v536 = const u32 4294967295
+	line "eachOwn" 136
+	v537 = add u32 v40 v536
+	v538 = min u32 v535 v537
+	v539 = convert i64 v538
+	v540 = add i64 v34 v539
+	line "eachOwn" 152
+	v541 = add i64 v21 v71
+	v542 = min i64 v540 v541
+	v543 = max i64 v542 v0
+	line "eachOwn" 143
+	checkindex v543 v21
+	v544 = load u32 p5 v543
+	line "eachOwn" 140
+	checkindex v527 v54
+	v545 = mul i64 v527 v17
+	store p18 v545 v544
+	line "eachOwn" 115
+	jump b136 v527
+b138:
+	jump b139 v71
+b139:
+	v546 = phi i64
+	line "eachOwn" 140
+	v547 = add i64 v546 v1
+	v548 = lt bool v547 v54
+	branch b140 b143 v548
+b140:
+	line "eachOwn" 33
+	checkindex v547 v54
+	v549 = mul i64 v547 v17
+	v550 = load u32 p18 v549
+	v551 = const u32 20
+	line "ownPosition" 30
+	v552 = mul u32 v57 v551
+	v553 = mul u32 v552 v56
+	v554 = add u32 v553 v225
+	v555 = convert u32 v547
+	v556 = mul u32 v555 v56
+	v557 = add u32 v554 v556
+	line "eachOwn" 166
+	v558 = lt bool v557 v40
+	branch b141 b142 v558
+b141:
+	line "movePairs" 118
+	store p17 v549 v550
+	line "eachOwn" 173
+	jump b139 v547
+b142:
+	line "eachOwn" 166
+	jump b139 v547
+b143:
+	jump b144
+b144:
+	line "exchange" 32
+	clear p19
+	line "exchange" 50
+	barrier
+	jump b145 v71
+b145:
+	v559 = phi i64
+	line "exchange" 54
+	v560 = add i64 v559 v1
+	v561 = lt bool v560 v54
+	branch b146 b147 v561
+b146:
+	checkindex v560 v54
+	v562 = mul i64 v560 v17
+	v563 = load u32 p8 v562
+	v564 = const i64 10272
+	v565 = const u32 5119
+	line "exchange" 59
+	v566 = min u32 v563 v565
+	v567 = load u32 p17 v562
+	v568 = convert u64 v567
+	v569 = shr u64 v568 v55
+	v570 = convert u32 v569
+	v571 = const i64 5120
+	v572 = convert i64 v566
+	line "exchange" 60
+	checkindex v572 v571
+	v573 = mul i64 v572 v17
+	v574 = add i64 v573 v564
+	store p7 v574 v570
+	line "exchange" 51
+	jump b145 v560
+b147:
+	line "exchange" 80
+	barrier
+	jump b148 v71
+b148:
+	v575 = phi i64
+	line "exchange" 83
+	v576 = add i64 v575 v1
+	v577 = lt bool v576 v54
+	branch b149 b150 v577
+b149:
+	v578 = const i64 10272
+	line "sortedPosition" 17
+	v579 = convert u32 v576
+	v580 = const u32 256
+	v581 = mul u32 v579 v580
+	v582 = add u32 v581 v42
+	v583 = const i64 5120
+	line "exchange" 96
+	v584 = convert i64 v582
+	checkindex v584 v583
+	v585 = mul i64 v584 v17
+	v586 = add i64 v585 v578
+	v587 = load u32 p7 v586
+	v588 = convert u64 v587
+	v589 = shl u64 v588 v55
+	v590 = convert u32 v589
+	line "exchange" 87
+	checkindex v576 v54
+	v591 = mul i64 v576 v17
+	v592 = load u32 p19 v591
+	v593 = or u32 v592 v590
+	store p19 v591 v593
+	line "exchange" 81
+	jump b148 v576
+b150:
+	line "exchange" 134
+	v594 = load u32 p19 v0
+	v595 = load u32 p19 v17
+	v596 = load u32 p19 v3
+	v597 = load u32 p19 v27
+	v598 = load u32 p19 v5
+	v599 = load u32 p19 v54
+	v600 = load u32 p19 v7
+	v601 = load u32 p19 v61
+	v602 = load u32 p19 v9
+	v603 = load u32 p19 v62
+	v604 = load u32 p19 v11
+	v605 = load u32 p19 v63
+	v606 = load u32 p19 v13
+	v607 = load u32 p19 v64
+	v608 = load u32 p19 v65
+	v609 = load u32 p19 v66
+	v610 = load u32 p19 v67
+	v611 = load u32 p19 v68
+	v612 = load u32 p19 v69
+	v613 = load u32 p19 v70
+	store p19 v0 v594
+	store p19 v17 v595
+	store p19 v3 v596
+	store p19 v27 v597
+	store p19 v5 v598
+	store p19 v54 v599
+	store p19 v7 v600
+	store p19 v61 v601
+	store p19 v9 v602
+	store p19 v62 v603
+	store p19 v11 v604
+	store p19 v63 v605
+	store p19 v13 v606
+	store p19 v64 v607
+	store p19 v65 v608
+	store p19 v66 v609
+	store p19 v67 v610
+	store p19 v68 v611
+	store p19 v69 v612
+	store p19 v70 v613
+	v614 = load u32 p19 v0
+	v615 = load u32 p19 v17
+	v616 = load u32 p19 v3
+	v617 = load u32 p19 v27
+	v618 = load u32 p19 v5
+	v619 = load u32 p19 v54
+	v620 = load u32 p19 v7
+	v621 = load u32 p19 v61
+	v622 = load u32 p19 v9
+	v623 = load u32 p19 v62
+	v624 = load u32 p19 v11
+	v625 = load u32 p19 v63
+	v626 = load u32 p19 v13
+	v627 = load u32 p19 v64
+	v628 = load u32 p19 v65
+	v629 = load u32 p19 v66
+	v630 = load u32 p19 v67
+	v631 = load u32 p19 v68
+	v632 = load u32 p19 v69
+	v633 = load u32 p19 v70
+	line "movePairs" 125
+	clear p20
+	store p20 v0 v614
+	store p20 v17 v615
+	store p20 v3 v616
+	store p20 v27 v617
+	store p20 v5 v618
+	store p20 v54 v619
+	store p20 v7 v620
+	store p20 v61 v621
+	store p20 v9 v622
+	store p20 v62 v623
+	store p20 v11 v624
+	store p20 v63 v625
+	store p20 v13 v626
+	store p20 v64 v627
+	store p20 v65 v628
+	store p20 v66 v629
+	store p20 v67 v630
+	store p20 v68 v631
+	store p20 v69 v632
+	store p20 v70 v633
+	jump b151 v71
+b151:
+	v634 = phi i64
+	v635 = add i64 v634 v1
+	v636 = lt bool v635 v54
+	branch b152 b158 v636
+b152:
+	checkindex v635 v54
+	v637 = mul i64 v635 v17
+	v638 = load u32 p20 v637
+	line "sortedPosition" 17
+	v639 = convert u32 v635
+	v640 = const u32 256
+	v641 = mul u32 v639 v640
+	v642 = add u32 v641 v42
+	line "packedDigits.at" 21
+	v643 = div i64 v635 v17
+	line "packedDigits.at" 19
+	checkindex v643 v19
+	v644 = mul i64 v643 v17
+	v645 = load u32 p9 v644
+	v646 = rem i64 v635 v17
+	v647 = mul i64 v646 v3
+	line "packedDigits.at" 23
+	checkshift v647
+	v648 = convert u64 v647
+	v649 = shr u32 v645 v648
+	v650 = rem u32 v649 v640
+	line "store" 33
+	v651 = convert i64 v650
+	checkindex v651 v44
+	v652 = mul i64 v651 v3
+	v653 = add i64 v652 v256
+	v654 = load i64 p7 v653
+	v655 = convert i64 v642
+	v656 = add i64 v654 v655
+	line "store" 41
+	v657 = lt bool v642 v40
+	branch b153 b156 v657
+b153:
+	v658 = convert u64 v656
+	v659 = convert u64 v20
+	v660 = lt bool v658 v659
+	branch b154 b155 v660
+b154:
+	line "store" 58
+	checkindex v656 v20
+	store p4 v656 v638
+	jump b157
+b155:
+	jump b157
+b156:
+	jump b157
+b157:
+	line "movePairs" 121
+	jump b151 v635
+b158:
+	jump b159
+b159:
+	line "movePairs" 135
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -7079,16 +8309,20 @@ array "src" u32 1
 array "dstPayloads" u64 1
 array "srcPayloads" u64 1
 array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 64
-local "own" 64
+shared "shared" 30752
+local "places" 80
+local "sortedDigits" 20
+local "places" 80
+local "stored" 20
+local "keys" 80
+local "own" 80
 local "counts" 32
-local "places" 64
-local "payloads" 128
-local "own" 128
-local "sortedDigits" 16
-local "moved" 16
+local "sorted" 80
+local "array" 80
+local "payloads" 160
+local "own" 160
+local "sorted" 160
+local "array" 160
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -7109,206 +8343,215 @@ b0:
 	v15 = extent i64 p1 0
 	v16 = extent i64 p2 0
 	v17 = extent i64 p3 0
-	v18 = extent i64 p4 0
-	v19 = extent i64 p5 0
-	v20 = extent i64 p6 0
-	v21 = place i64 3
+	v18 = const i64 5
+	v19 = extent i64 p4 0
+	v20 = extent i64 p5 0
+	v21 = extent i64 p6 0
+	v22 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v22 = div i64 v21 v14
-	v23 = rem i64 v21 v14
-	v24 = mul i64 v23 v12
+	v23 = div i64 v22 v14
+	v24 = rem i64 v22 v14
+	v25 = mul i64 v24 v12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v25 = eq bool v20 v0
-	branch b1 b2 v25
+	v26 = eq bool v21 v0
+	branch b1 b2 v26
 b1:
 	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v20
-	v26 = load i64 p6 v0
-	v27 = min i64 v26 v10
-	jump b3 v27
+	checkindex v0 v21
+	v27 = load i64 p6 v0
+	v28 = min i64 v27 v10
+	jump b3 v28
 b3:
-	v28 = phi i64
+	v29 = phi i64
 	line "radixPass.keysOf" 53
-	v29 = mul i64 v22 v10
-	v30 = min i64 v24 v28
-	v31 = add i64 v29 v30
-	v32 = add i64 v24 v12
-	v33 = min i64 v32 v28
-	v34 = add i64 v29 v33
-	v35 = const u32 0
+	v30 = mul i64 v23 v10
+	v31 = min i64 v25 v29
+	v32 = add i64 v30 v31
+	v33 = add i64 v25 v12
+	v34 = min i64 v33 v29
+	v35 = add i64 v30 v34
+	v36 = const u32 0
 	line "radixPass.tileOf" 40
-	v36 = sub i64 v34 v31
-	v37 = convert u32 v36
-	v38 = place i64 0
+	v37 = sub i64 v35 v32
+	v38 = convert u32 v37
+	v39 = place i64 0
 	line "movePairs" 67
-	v39 = convert u32 v38
+	v40 = convert u32 v39
 	line "movePairs" 73
-	v40 = eq bool v37 v35
-	branch b4 b5 v40
+	v41 = eq bool v38 v36
+	branch b4 b5 v41
 b4:
-	jump b137
+	jump b159
 b5:
-	v41 = const i64 256
+	line "movePairs" 78
+	clear p8
+	clear p9
+	v42 = const i64 256
 	line "radixPass.counterOf" 25
-	v42 = mul i64 v22 v41
-	v43 = add i64 v42 v38
-	v44 = mul i64 v43 v14
-	v45 = add i64 v44 v23
+	v43 = mul i64 v23 v42
+	v44 = add i64 v43 v39
+	v45 = mul i64 v44 v14
+	v46 = add i64 v45 v24
 	line "startOf" 47
-	v46 = convert u64 v45
-	v47 = convert u64 v15
-	v48 = lt bool v46 v47
-	branch b6 b7 v48
+	v47 = convert u64 v46
+	v48 = convert u64 v15
+	v49 = lt bool v47 v48
+	branch b6 b7 v49
 b6:
 	line "startOf" 58
-	checkindex v45 v15
-	v49 = load i64 p1 v45
-	jump b8 v49
+	checkindex v46 v15
+	v50 = load i64 p1 v46
+	jump b8 v50
 b7:
 	jump b8 v0
 b8:
-	v50 = phi i64
-	line "sortTile" 35
-	clear p8
-	v51 = const i64 20
-	v52 = const u32 32
-	line "sortTile" 58
-	v53 = div u32 v39 v52
-	v54 = convert i64 v53
-	line "sortTile" 56
-	checkindex v54 v5
-	v55 = const i64 1024
-	v56 = mul i64 v54 v55
-	line "sortTile" 65
-	clear p9
-	v57 = const i64 28
-	v58 = const i64 36
-	v59 = const i64 40
-	v60 = const i64 44
-	v61 = const i64 48
-	v62 = const i64 52
-	v63 = const i64 56
-	v64 = const i64 60
-	v65 = const i64 -1
-	jump b9 v65
-b9:
-	v66 = phi i64
-	line "sortTile" 71
-	v67 = add i64 v66 v1
-	v68 = lt bool v67 v9
-	branch b10 b11 v68
-b10:
-	line "sortTile" 75
-	checkindex v67 v9
-	v69 = mul i64 v67 v3
-	v70 = const u32 255
-	store p8 v69 v70
-	line "sortTile" 69
-	jump b9 v67
-b11:
-	v71 = const u32 4096
-	line "eachOwn" 34
-	v72 = eq bool v37 v71
-	branch b12 b29 v72
-b12:
-	v73 = le bool v0 v31
-	branch b13 b28 v73
-b13:
-	v74 = const i64 -4096
-	line "eachOwn" 50
-	v75 = add i64 v17 v74
-	v76 = le bool v31 v75
-	branch b14 b27 v76
-b14:
-	line "eachOwn" 56
+	v51 = phi i64
+	v52 = const i64 20
+	line "moveTile" 36
 	clear p10
+	clear p11
+	v53 = const u32 32
+	line "moveTile" 62
+	v54 = div u32 v40 v53
+	v55 = convert i64 v54
+	line "moveTile" 60
+	checkindex v55 v5
+	v56 = const i64 1024
+	v57 = mul i64 v55 v56
+	line "moveTile" 69
+	clear p12
+	v58 = const i64 28
+	v59 = const i64 36
+	v60 = const i64 40
+	v61 = const i64 44
+	v62 = const i64 48
+	v63 = const i64 52
+	v64 = const i64 56
+	v65 = const i64 60
+	v66 = const i64 64
+	v67 = const i64 68
+	v68 = const i64 72
+	v69 = const i64 76
+	v70 = const i64 -1
+	jump b9 v70
+b9:
+	v71 = phi i64
+	line "moveTile" 75
+	v72 = add i64 v71 v1
+	v73 = lt bool v72 v52
+	branch b10 b11 v73
+b10:
+	line "moveTile" 79
+	checkindex v72 v52
+	v74 = mul i64 v72 v3
+	v75 = const u32 255
+	store p10 v74 v75
+	line "moveTile" 73
+	jump b9 v72
+b11:
+	line "eachOwn" 33
+	clear p13
+	v76 = const u32 5120
+	line "eachOwn" 41
+	v77 = eq bool v38 v76
+	branch b12 b29 v77
+b12:
+	v78 = le bool v0 v32
+	branch b13 b28 v78
+b13:
+	v79 = const i64 -5120
+	line "eachOwn" 57
+	v80 = add i64 v17 v79
+	v81 = le bool v32 v80
+	branch b14 b27 v81
+b14:
 	line "ownPosition" 24
-	v77 = rem u32 v39 v52
-	v78 = const u32 16
+	v82 = rem u32 v40 v53
+	v83 = const u32 20
 	line "ownPosition" 30
-	v79 = mul u32 v53 v78
-	v80 = mul u32 v79 v52
-	v81 = add u32 v80 v77
+	v84 = mul u32 v54 v83
+	v85 = mul u32 v84 v53
+	v86 = add u32 v85 v82
 	line "eachOwn" 67
-	v82 = convert i64 v81
-	v83 = add i64 v31 v82
-	jump b15 v65
+	v87 = convert i64 v86
+	v88 = add i64 v32 v87
+	jump b15 v70
 b15:
-	v84 = phi i64
+	v89 = phi i64
 	line "eachOwn" 74
-	v85 = add i64 v84 v1
-	v86 = lt bool v85 v9
-	branch b16 b17 v86
+	v90 = add i64 v89 v1
+	v91 = lt bool v90 v52
+	branch b16 b17 v91
 b16:
 	line "eachOwn" 85
-	v87 = mul i64 v85 v13
-	v88 = add i64 v83 v87
+	v92 = mul i64 v90 v13
+	v93 = add i64 v88 v92
 	line "eachOwn" 81
-	checkindex v88 v17
-	v89 = load u32 p3 v88
+	checkindex v93 v17
+	v94 = load u32 p3 v93
 	line "eachOwn" 78
-	checkindex v85 v9
-	v90 = mul i64 v85 v3
-	store p10 v90 v89
+	checkindex v90 v52
+	v95 = mul i64 v90 v3
+	store p13 v95 v94
 	line "eachOwn" 72
-	jump b15 v85
+	jump b15 v90
 b17:
-	jump b18 v65
+	jump b18 v70
 b18:
-	v91 = phi i64
+	v96 = phi i64
 	line "eachOwn" 78
-	v92 = add i64 v91 v1
-	v93 = lt bool v92 v9
-	branch b19 b26 v93
+	v97 = add i64 v96 v1
+	v98 = lt bool v97 v52
+	branch b19 b26 v98
 b19:
-	line "eachOwn" 56
-	checkindex v92 v9
-	v94 = mul i64 v92 v3
-	v95 = load u32 p10 v94
-	line "sortTile" 98
-	store p9 v94 v95
+	line "eachOwn" 33
+	checkindex v97 v52
+	v99 = mul i64 v97 v3
+	v100 = load u32 p13 v99
+	line "moveTile" 102
+	store p12 v99 v100
 	line "order.rank" 21
-	v96 = not u32 v2
-	v97 = and u32 v95 v96
+	v101 = not u32 v2
+	v102 = and u32 v100 v101
 	line "order.rank" 30
-	v98 = and u32 v95 v2
-	v99 = ne bool v98 v35
-	branch b20 b21 v99
+	v103 = and u32 v100 v2
+	v104 = ne bool v103 v36
+	branch b20 b21 v104
 b20:
 	line "order.rank" 39
-	v100 = neg u32 v97
-	jump b22 v100
+	v105 = neg u32 v102
+	jump b22 v105
 b21:
-	jump b22 v97
+	jump b22 v102
 b22:
-	v101 = phi u32
+	v106 = phi u32
 	line "order.rank" 43
-	v102 = lt bool v4 v97
-	branch b23 b24 v102
+	v107 = lt bool v4 v102
+	branch b23 b24 v107
 b23:
 	jump b25 v2
 b24:
-	jump b25 v101
+	jump b25 v106
 b25:
-	v103 = phi u32
+	v108 = phi u32
 	line "order.rank" 55
-	v104 = xor u32 v103 v6
-	v105 = const u32 63
+	v109 = xor u32 v108 v6
+	v110 = const u32 63
 	line "radixPass.digit" 34
-	v106 = and u32 v8 v105
-	v107 = convert u64 v106
-	v108 = shr u32 v104 v107
-	v109 = convert u8 v108
-	v110 = convert u32 v109
-	line "sortTile" 103
-	store p8 v94 v110
+	v111 = and u32 v8 v110
+	v112 = convert u64 v111
+	v113 = shr u32 v109 v112
+	v114 = convert u8 v113
+	v115 = convert u32 v114
+	line "moveTile" 107
+	store p10 v99 v115
 	line "eachOwn" 97
-	jump b18 v92
+	jump b18 v97
 b26:
-	jump b45
+	jump b50
 b27:
 	jump b30
 b28:
@@ -7316,805 +8559,1191 @@ b28:
 b29:
 	jump b30
 b30:
-	jump b31 v0
+	line "eachOwn" 105
+	branch b31 b32 v41
 b31:
-	v111 = phi i64
-	line "ownPosition" 24
-	v112 = rem u32 v39 v52
-	v113 = const u32 16
-	line "ownPosition" 30
-	v114 = mul u32 v53 v113
-	v115 = mul u32 v114 v52
-	v116 = add u32 v115 v112
-	v117 = convert u32 v111
-	v118 = mul u32 v117 v52
-	v119 = add u32 v116 v118
-	line "eachOwn" 119
-	v120 = convert i64 v119
-	v121 = add i64 v31 v120
-	line "eachOwn" 122
-	v122 = lt bool v119 v37
-	branch b32 b41 v122
+	jump b34
 b32:
-	v123 = convert u64 v121
-	v124 = convert u64 v17
-	v125 = lt bool v123 v124
-	branch b33 b40 v125
+	v116 = eq bool v17 v0
+	branch b33 b35 v116
 b33:
-	line "eachOwn" 142
-	checkindex v121 v17
-	v126 = load u32 p3 v121
-	line "sortTile" 98
-	checkindex v111 v9
-	v127 = mul i64 v111 v3
-	store p9 v127 v126
-	line "order.rank" 21
-	v128 = not u32 v2
-	v129 = and u32 v126 v128
-	line "order.rank" 30
-	v130 = and u32 v126 v2
-	v131 = ne bool v130 v35
-	branch b34 b35 v131
+	jump b34
 b34:
-	line "order.rank" 39
-	v132 = neg u32 v129
-	jump b36 v132
+	jump b50
 b35:
-	jump b36 v129
+	jump b36 v70
 b36:
-	v133 = phi u32
-	line "order.rank" 43
-	v134 = lt bool v4 v129
-	branch b37 b38 v134
+	v117 = phi i64
+	line "eachOwn" 117
+	v118 = add i64 v117 v1
+	v119 = lt bool v118 v52
+	branch b37 b38 v119
 b37:
-	jump b39 v2
+	line "ownPosition" 24
+	v120 = rem u32 v40 v53
+	v121 = const u32 20
+	line "ownPosition" 30
+	v122 = mul u32 v54 v121
+	v123 = mul u32 v122 v53
+	v124 = add u32 v123 v120
+	v125 = convert u32 v118
+	v126 = mul u32 v125 v53
+	v127 = add u32 v124 v126
+	v128 = const u32 4294967295
+	line "eachOwn" 136
+	v129 = add u32 v38 v128
+	v130 = min u32 v127 v129
+	v131 = convert i64 v130
+	v132 = add i64 v32 v131
+	line "eachOwn" 152
+	v133 = add i64 v17 v70
+	v134 = min i64 v132 v133
+	v135 = max i64 v134 v0
+	line "eachOwn" 143
+	checkindex v135 v17
+	v136 = load u32 p3 v135
+	line "eachOwn" 140
+	checkindex v118 v52
+	v137 = mul i64 v118 v3
+	store p13 v137 v136
+	line "eachOwn" 115
+	jump b36 v118
 b38:
-	jump b39 v133
+	jump b39 v70
 b39:
-	v135 = phi u32
-	line "order.rank" 55
-	v136 = xor u32 v135 v6
-	v137 = const u32 63
-	line "radixPass.digit" 34
-	v138 = and u32 v8 v137
-	v139 = convert u64 v138
-	v140 = shr u32 v136 v139
-	v141 = convert u8 v140
-	v142 = convert u32 v141
-	line "sortTile" 103
-	store p8 v127 v142
-	jump b42
+	v138 = phi i64
+	line "eachOwn" 140
+	v139 = add i64 v138 v1
+	v140 = lt bool v139 v52
+	branch b40 b49 v140
 b40:
-	jump b42
+	line "eachOwn" 33
+	checkindex v139 v52
+	v141 = mul i64 v139 v3
+	v142 = load u32 p13 v141
+	line "ownPosition" 24
+	v143 = rem u32 v40 v53
+	v144 = const u32 20
+	line "ownPosition" 30
+	v145 = mul u32 v54 v144
+	v146 = mul u32 v145 v53
+	v147 = add u32 v146 v143
+	v148 = convert u32 v139
+	v149 = mul u32 v148 v53
+	v150 = add u32 v147 v149
+	line "eachOwn" 166
+	v151 = lt bool v150 v38
+	branch b41 b48 v151
 b41:
-	jump b42
+	line "moveTile" 102
+	store p12 v141 v142
+	line "order.rank" 21
+	v152 = not u32 v2
+	v153 = and u32 v142 v152
+	line "order.rank" 30
+	v154 = and u32 v142 v2
+	v155 = ne bool v154 v36
+	branch b42 b43 v155
 b42:
-	line "eachOwn" 139
-	v143 = add i64 v111 v1
-	v144 = lt bool v143 v9
-	branch b43 b44 v144
+	line "order.rank" 39
+	v156 = neg u32 v153
+	jump b44 v156
 b43:
-	line "eachOwn" 101
-	jump b31 v143
+	jump b44 v153
 b44:
-	jump b45
+	v157 = phi u32
+	line "order.rank" 43
+	v158 = lt bool v4 v153
+	branch b45 b46 v158
 b45:
-	jump b46 v65
+	jump b47 v2
 b46:
-	v145 = phi i64
-	line "sortTile" 82
-	v146 = add i64 v145 v1
-	v147 = lt bool v146 v9
-	branch b47 b57 v147
+	jump b47 v157
 b47:
-	line "sortTile" 35
-	checkindex v146 v9
-	v148 = mul i64 v146 v3
-	v149 = load u32 p8 v148
-	v150 = const u32 256
-	line "sortTile" 125
-	v151 = rem u32 v149 v150
-	line "countInWarp" 33
-	v152 = rem u32 v39 v52
-	v153 = const u32 4294967295
-	jump b48 v0 v153
+	v159 = phi u32
+	line "order.rank" 55
+	v160 = xor u32 v159 v6
+	v161 = const u32 63
+	line "radixPass.digit" 34
+	v162 = and u32 v8 v161
+	v163 = convert u64 v162
+	v164 = shr u32 v160 v163
+	v165 = convert u8 v164
+	v166 = convert u32 v165
+	line "moveTile" 107
+	store p10 v141 v166
+	line "eachOwn" 173
+	jump b39 v139
 b48:
-	v154 = phi i64
-	v155 = phi u32
-	v156 = const u32 1
-	line "countInWarp" 52
-	checkshift v154
-	v157 = convert u64 v154
-	v158 = shl u32 v156 v157
-	v159 = and u32 v151 v158
-	v160 = ne bool v159 v35
-	line "countInWarp" 61
-	v161 = ballot u32 v160
-	branch b49 b50 v160
+	line "eachOwn" 166
+	jump b39 v139
 b49:
-	jump b51 v161
+	jump b50
 b50:
-	line "countInWarp" 69
-	v162 = not u32 v161
-	jump b51 v162
+	jump b51 v70
 b51:
-	v163 = phi u32
-	line "countInWarp" 72
-	v164 = and u32 v155 v163
-	v165 = add i64 v154 v1
-	v166 = lt bool v165 v5
-	branch b52 b53 v166
+	v167 = phi i64
+	line "moveTile" 86
+	v168 = add i64 v167 v1
+	v169 = lt bool v168 v52
+	branch b52 b62 v169
 b52:
-	line "countInWarp" 43
-	jump b48 v165 v164
+	line "moveTile" 36
+	checkindex v168 v52
+	v170 = mul i64 v168 v3
+	v171 = load u32 p10 v170
+	v172 = const u32 256
+	line "moveTile" 129
+	v173 = rem u32 v171 v172
+	line "countInWarp" 33
+	v174 = rem u32 v40 v53
+	v175 = const u32 4294967295
+	jump b53 v0 v175
 b53:
-	line "countInWarp" 85
-	v167 = convert u64 v152
-	v168 = shl u32 v156 v167
-	v169 = add u32 v168 v153
-	v170 = and u32 v164 v169
-	v171 = onescount u32 v170
-	line "countInWarp" 96
-	v172 = call i64 0 v164 "Len32"
-	v173 = add i64 v172 v65
-	v174 = convert u32 v173
-	line "countInWarp" 107
-	v175 = eq bool v152 v174
-	branch b54 b55 v175
+	v176 = phi i64
+	v177 = phi u32
+	v178 = const u32 1
+	line "countInWarp" 52
+	checkshift v176
+	v179 = convert u64 v176
+	v180 = shl u32 v178 v179
+	v181 = and u32 v173 v180
+	v182 = ne bool v181 v36
+	line "countInWarp" 61
+	v183 = ballot u32 v182
+	branch b54 b55 v182
 b54:
-	line "countInWarp" 118
-	v176 = convert i64 v151
-	checkindex v176 v41
-	v177 = mul i64 v176 v3
-	v178 = add i64 v56 v177
-	v179 = add u32 v171 v156
-	v180 = atomic u32 p7 v178 v179 "add"
-	jump b56 v180
+	jump b56 v183
 b55:
-	jump b56 v35
+	line "countInWarp" 69
+	v184 = not u32 v183
+	jump b56 v184
 b56:
-	v181 = phi u32
-	line "countInWarp" 133
-	v182 = rem u32 v174 v52
-	v183 = convert i64 v182
-	v184 = shuffle u32 v181 v183
-	v185 = add u32 v184 v171
-	v186 = const u64 8
-	line "sortTile" 127
-	v187 = shl u32 v185 v186
-	v188 = add u32 v187 v149
-	store p8 v148 v188
-	jump b46 v146
+	v185 = phi u32
+	line "countInWarp" 72
+	v186 = and u32 v177 v185
+	v187 = add i64 v176 v1
+	v188 = lt bool v187 v5
+	branch b57 b58 v188
 b57:
-	line "sortTile" 135
+	line "countInWarp" 43
+	jump b53 v187 v186
+b58:
+	line "countInWarp" 85
+	v189 = convert u64 v174
+	v190 = shl u32 v178 v189
+	v191 = add u32 v190 v175
+	v192 = and u32 v186 v191
+	v193 = onescount u32 v192
+	line "countInWarp" 96
+	v194 = call i64 0 v186 "Len32"
+	v195 = add i64 v194 v70
+	v196 = convert u32 v195
+	line "countInWarp" 107
+	v197 = eq bool v174 v196
+	branch b59 b60 v197
+b59:
+	line "countInWarp" 118
+	v198 = convert i64 v173
+	checkindex v198 v42
+	v199 = mul i64 v198 v3
+	v200 = add i64 v57 v199
+	v201 = add u32 v193 v178
+	v202 = atomic u32 p7 v200 v201 "add"
+	jump b61 v202
+b60:
+	jump b61 v36
+b61:
+	v203 = phi u32
+	line "countInWarp" 133
+	v204 = rem u32 v196 v53
+	v205 = convert i64 v204
+	v206 = shuffle u32 v203 v205
+	v207 = add u32 v206 v193
+	v208 = const u64 8
+	line "moveTile" 131
+	v209 = shl u32 v207 v208
+	v210 = add u32 v209 v171
+	store p10 v170 v210
+	jump b51 v168
+b62:
+	line "moveTile" 139
 	barrier
 	line "workspace.findStarts" 30
-	clear p11
-	jump b58 v65 v35
-b58:
-	v189 = phi i64
-	v190 = phi u32
-	line "workspace.findStarts" 37
-	v191 = add i64 v189 v1
-	v192 = lt bool v191 v5
-	branch b59 b60 v192
-b59:
-	line "workspace.findStarts" 50
-	checkindex v191 v5
-	v193 = mul i64 v191 v55
-	line "workspace.findStarts" 52
-	checkindex v38 v41
-	v194 = mul i64 v38 v3
-	v195 = add i64 v193 v194
-	v196 = load u32 p7 v195
-	v197 = mul i64 v191 v3
-	store p11 v197 v196
-	line "workspace.findStarts" 57
-	v198 = load u32 p11 v197
-	v199 = add u32 v190 v198
-	line "workspace.findStarts" 39
-	jump b58 v191 v199
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v200 = rem u32 v39 v52
-	v201 = const u32 1
-	jump b61 v201 v190
-b61:
-	v202 = phi u32
-	v203 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v204 = lt bool v202 v52
-	branch b62 b66 v204
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v205 = sub u32 v200 v202
-	v206 = rem u32 v205 v52
-	v207 = convert i64 v206
-	v208 = shuffle u32 v203 v207
-	line "workspace.sumOfLowerThreads" 82
-	v209 = le bool v202 v200
-	branch b63 b64 v209
+	clear p14
+	jump b63 v70 v36
 b63:
-	line "workspace.sumOfLowerThreads" 86
-	v210 = add u32 v203 v208
-	jump b65 v210
+	v211 = phi i64
+	v212 = phi u32
+	line "workspace.findStarts" 37
+	v213 = add i64 v211 v1
+	v214 = lt bool v213 v5
+	branch b64 b65 v214
 b64:
-	jump b65 v203
+	line "workspace.findStarts" 50
+	checkindex v213 v5
+	v215 = mul i64 v213 v56
+	line "workspace.findStarts" 52
+	checkindex v39 v42
+	v216 = mul i64 v39 v3
+	v217 = add i64 v215 v216
+	v218 = load u32 p7 v217
+	v219 = mul i64 v213 v3
+	store p14 v219 v218
+	line "workspace.findStarts" 57
+	v220 = load u32 p14 v219
+	v221 = add u32 v212 v220
+	line "workspace.findStarts" 39
+	jump b63 v213 v221
 b65:
-	v211 = phi u32
-	v212 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v213 = mul u32 v202 v212
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v213 v211
+	line "workspace.sumOfLowerThreads" 41
+	v222 = rem u32 v40 v53
+	v223 = const u32 1
+	jump b66 v223 v212
 b66:
-	v214 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v215 = eq bool v200 v214
-	branch b67 b68 v215
+	v224 = phi u32
+	v225 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v226 = lt bool v224 v53
+	branch b67 b71 v226
 b67:
-	v216 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v217 = mul i64 v54 v3
-	v218 = add i64 v217 v216
-	store p7 v218 v203
-	jump b69
+	line "workspace.sumOfLowerThreads" 74
+	v227 = sub u32 v222 v224
+	v228 = rem u32 v227 v53
+	v229 = convert i64 v228
+	v230 = shuffle u32 v225 v229
+	line "workspace.sumOfLowerThreads" 82
+	v231 = le bool v224 v222
+	branch b68 b69 v231
 b68:
-	jump b69
+	line "workspace.sumOfLowerThreads" 86
+	v232 = add u32 v225 v230
+	jump b70 v232
 b69:
+	jump b70 v225
+b70:
+	v233 = phi u32
+	v234 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v235 = mul u32 v224 v234
+	line "workspace.sumOfLowerThreads" 48
+	jump b66 v235 v233
+b71:
+	v236 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v237 = eq bool v222 v236
+	branch b72 b73 v237
+b72:
+	v238 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v239 = mul i64 v55 v3
+	v240 = add i64 v239 v238
+	store p7 v240 v225
+	jump b74
+b73:
+	jump b74
+b74:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v219 = const i64 8192
-	jump b70 v65 v203
-b70:
-	v220 = phi i64
-	v221 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v222 = add i64 v220 v1
-	v223 = lt bool v222 v5
-	branch b71 b74 v223
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v222 v5
-	v224 = mul i64 v222 v3
-	v225 = add i64 v224 v219
-	v226 = load u32 p7 v225
-	line "workspace.sumOfLowerThreads" 124
-	v227 = convert u32 v222
-	v228 = lt bool v227 v53
-	branch b72 b73 v228
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v229 = add u32 v221 v226
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v222 v229
-b73:
-	jump b70 v222 v221
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v230 = sub u32 v221 v190
-	v231 = const i64 8224
-	line "workspace.findStarts" 70
-	v232 = convert i64 v230
-	v233 = sub i64 v50 v232
-	line "workspace.findStarts" 71
-	checkindex v38 v41
-	v234 = mul i64 v38 v5
-	v235 = add i64 v234 v231
-	store p7 v235 v233
-	jump b75 v65 v230
+	v241 = const i64 8192
+	jump b75 v70 v225
 b75:
-	v236 = phi i64
-	v237 = phi u32
-	line "workspace.findStarts" 60
-	v238 = add i64 v236 v1
-	v239 = lt bool v238 v5
-	branch b76 b77 v239
+	v242 = phi i64
+	v243 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v244 = add i64 v242 v1
+	v245 = lt bool v244 v5
+	branch b76 b79 v245
 b76:
-	line "workspace.findStarts" 30
-	checkindex v238 v5
-	v240 = mul i64 v238 v3
-	v241 = load u32 p11 v240
-	line "workspace.findStarts" 88
-	v242 = mul i64 v238 v55
-	v243 = mul i64 v38 v3
-	v244 = add i64 v242 v243
-	store p7 v244 v237
-	line "workspace.findStarts" 94
-	v245 = add u32 v237 v241
-	jump b75 v238 v245
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v244 v5
+	v246 = mul i64 v244 v3
+	v247 = add i64 v246 v241
+	v248 = load u32 p7 v247
+	line "workspace.sumOfLowerThreads" 124
+	v249 = convert u32 v244
+	v250 = lt bool v249 v54
+	branch b77 b78 v250
 b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v65
+	line "workspace.sumOfLowerThreads" 130
+	v251 = add u32 v243 v248
+	line "workspace.sumOfLowerThreads" 109
+	jump b75 v244 v251
 b78:
-	v246 = phi i64
-	v247 = add i64 v246 v1
-	v248 = lt bool v247 v9
-	branch b79 b80 v248
+	jump b75 v244 v243
 b79:
-	line "sortTile" 35
-	checkindex v247 v9
-	v249 = mul i64 v247 v3
-	v250 = load u32 p8 v249
-	v251 = const u32 256
-	line "sortTile" 161
-	v252 = rem u32 v250 v251
-	v253 = convert i64 v252
-	line "sortTile" 159
-	checkindex v253 v41
-	v254 = mul i64 v253 v3
-	v255 = add i64 v56 v254
-	v256 = load u32 p7 v255
-	v257 = const u64 8
-	v258 = shr u32 v250 v257
-	v259 = add u32 v256 v258
-	store p8 v249 v259
-	jump b78 v247
+	line "workspace.sumOfLowerThreads" 134
+	v252 = sub u32 v243 v212
+	v253 = const i64 8224
+	line "workspace.findStarts" 70
+	v254 = convert i64 v252
+	v255 = sub i64 v51 v254
+	line "workspace.findStarts" 71
+	checkindex v39 v42
+	v256 = mul i64 v39 v5
+	v257 = add i64 v256 v253
+	store p7 v257 v255
+	jump b80 v70 v252
 b80:
-	jump b81 v65
+	v258 = phi i64
+	v259 = phi u32
+	line "workspace.findStarts" 60
+	v260 = add i64 v258 v1
+	v261 = lt bool v260 v5
+	branch b81 b82 v261
 b81:
-	v260 = phi i64
-	line "sortTile" 156
-	v261 = add i64 v260 v1
-	v262 = lt bool v261 v9
-	branch b82 b83 v262
+	line "workspace.findStarts" 30
+	checkindex v260 v5
+	v262 = mul i64 v260 v3
+	v263 = load u32 p14 v262
+	line "workspace.findStarts" 88
+	v264 = mul i64 v260 v56
+	v265 = mul i64 v39 v3
+	v266 = add i64 v264 v265
+	store p7 v266 v259
+	line "workspace.findStarts" 94
+	v267 = add u32 v259 v263
+	jump b80 v260 v267
 b82:
-	line "sortTile" 65
-	checkindex v261 v9
-	v263 = mul i64 v261 v3
-	v264 = load u32 p9 v263
-	line "sortTile" 178
-	v265 = load u32 p8 v263
-	v266 = const i64 10272
-	line "put" 23
-	v267 = rem u32 v265 v71
-	v268 = const i64 4096
-	v269 = convert i64 v267
-	line "put" 24
-	checkindex v269 v268
-	v270 = mul i64 v269 v3
-	v271 = add i64 v270 v266
-	store p7 v271 v264
-	line "sortTile" 175
-	jump b81 v261
+	line "moveTile" 151
+	barrier
+	jump b83 v70
 b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v272 = load u32 p8 v0
-	v273 = load u32 p8 v3
-	v274 = load u32 p8 v5
-	v275 = load u32 p8 v7
-	v276 = load u32 p8 v9
-	v277 = load u32 p8 v51
-	v278 = load u32 p8 v11
-	v279 = load u32 p8 v57
-	v280 = load u32 p8 v13
-	v281 = load u32 p8 v58
-	v282 = load u32 p8 v59
-	v283 = load u32 p8 v60
-	v284 = load u32 p8 v61
-	v285 = load u32 p8 v62
-	v286 = load u32 p8 v63
-	v287 = load u32 p8 v64
-	store p8 v0 v272
-	store p8 v3 v273
-	store p8 v5 v274
-	store p8 v7 v275
-	store p8 v9 v276
-	store p8 v51 v277
-	store p8 v11 v278
-	store p8 v57 v279
-	store p8 v13 v280
-	store p8 v58 v281
-	store p8 v59 v282
-	store p8 v60 v283
-	store p8 v61 v284
-	store p8 v62 v285
-	store p8 v63 v286
-	store p8 v64 v287
-	v288 = load u32 p8 v0
-	v289 = load u32 p8 v3
-	v290 = load u32 p8 v5
-	v291 = load u32 p8 v7
-	v292 = load u32 p8 v9
-	v293 = load u32 p8 v51
-	v294 = load u32 p8 v11
-	v295 = load u32 p8 v57
-	v296 = load u32 p8 v13
-	v297 = load u32 p8 v58
-	v298 = load u32 p8 v59
-	v299 = load u32 p8 v60
-	v300 = load u32 p8 v61
-	v301 = load u32 p8 v62
-	v302 = load u32 p8 v63
-	v303 = load u32 p8 v64
-	line "movePairs" 78
-	clear p12
-	store p12 v0 v288
-	store p12 v3 v289
-	store p12 v5 v290
-	store p12 v7 v291
-	store p12 v9 v292
-	store p12 v51 v293
-	store p12 v11 v294
-	store p12 v57 v295
-	store p12 v13 v296
-	store p12 v58 v297
-	store p12 v59 v298
-	store p12 v60 v299
-	store p12 v61 v300
-	store p12 v62 v301
-	store p12 v63 v302
-	store p12 v64 v303
-	line "movePairs" 94
-	clear p13
-	line "eachOwn" 34
-	branch b84 b95 v72
+	v268 = phi i64
+	v269 = add i64 v268 v1
+	v270 = lt bool v269 v52
+	branch b84 b85 v270
 b84:
-	v304 = le bool v0 v31
-	branch b85 b94 v304
+	line "moveTile" 36
+	checkindex v269 v52
+	v271 = mul i64 v269 v3
+	v272 = load u32 p10 v271
+	v273 = const u32 256
+	line "moveTile" 165
+	v274 = rem u32 v272 v273
+	v275 = convert i64 v274
+	line "moveTile" 163
+	checkindex v275 v42
+	v276 = mul i64 v275 v3
+	v277 = add i64 v57 v276
+	v278 = load u32 p7 v277
+	v279 = const u64 8
+	v280 = shr u32 v272 v279
+	v281 = add u32 v278 v280
+	store p10 v271 v281
+	jump b83 v269
 b85:
-	v305 = const i64 -4096
-	line "eachOwn" 50
-	v306 = add i64 v19 v305
-	v307 = le bool v31 v306
-	branch b86 b93 v307
-b86:
-	line "eachOwn" 56
-	clear p14
-	v308 = const u32 16
-	line "ownPosition" 30
-	v309 = mul u32 v53 v308
-	v310 = mul u32 v309 v52
-	v311 = add u32 v310 v200
-	line "eachOwn" 67
-	v312 = convert i64 v311
-	v313 = add i64 v31 v312
-	jump b87 v65
-b87:
-	v314 = phi i64
-	line "eachOwn" 74
-	v315 = add i64 v314 v1
-	v316 = lt bool v315 v9
-	branch b88 b89 v316
-b88:
-	line "eachOwn" 85
-	v317 = mul i64 v315 v13
-	v318 = add i64 v313 v317
-	line "eachOwn" 81
-	checkindex v318 v19
-	v319 = load u64 p5 v318
-	line "eachOwn" 78
-	checkindex v315 v9
-	v320 = mul i64 v315 v5
-	store p14 v320 v319
-	line "eachOwn" 72
-	jump b87 v315
-b89:
-	jump b90 v65
-b90:
-	v321 = phi i64
-	line "eachOwn" 78
-	v322 = add i64 v321 v1
-	v323 = lt bool v322 v9
-	branch b91 b92 v323
-b91:
-	line "eachOwn" 56
-	checkindex v322 v9
-	v324 = mul i64 v322 v5
-	v325 = load u64 p14 v324
-	line "movePairs" 116
-	store p13 v324 v325
-	line "eachOwn" 97
-	jump b90 v322
-b92:
-	jump b105
-b93:
-	jump b96
-b94:
-	jump b96
-b95:
-	jump b96
-b96:
-	jump b97 v0
-b97:
-	v326 = phi i64
-	v327 = const u32 16
-	line "ownPosition" 30
-	v328 = mul u32 v53 v327
-	v329 = mul u32 v328 v52
-	v330 = add u32 v329 v200
-	v331 = convert u32 v326
-	v332 = mul u32 v331 v52
-	v333 = add u32 v330 v332
-	line "eachOwn" 119
-	v334 = convert i64 v333
-	v335 = add i64 v31 v334
-	line "eachOwn" 122
-	v336 = lt bool v333 v37
-	branch b98 b101 v336
-b98:
-	v337 = convert u64 v335
-	v338 = convert u64 v19
-	v339 = lt bool v337 v338
-	branch b99 b100 v339
-b99:
-	line "eachOwn" 142
-	checkindex v335 v19
-	v340 = load u64 p5 v335
-	line "movePairs" 116
-	checkindex v326 v9
-	v341 = mul i64 v326 v5
-	store p13 v341 v340
-	jump b102
-b100:
-	jump b102
-b101:
-	jump b102
-b102:
-	line "eachOwn" 139
-	v342 = add i64 v326 v1
-	v343 = lt bool v342 v9
-	branch b103 b104 v343
-b103:
-	line "eachOwn" 101
-	jump b97 v342
-b104:
-	jump b105
-b105:
-	line "movePairs" 120
+	line "exchange" 32
 	clear p15
-	line "storeKeys" 30
+	line "exchange" 50
+	barrier
+	jump b86 v70
+b86:
+	v282 = phi i64
+	line "exchange" 54
+	v283 = add i64 v282 v1
+	v284 = lt bool v283 v52
+	branch b87 b88 v284
+b87:
+	checkindex v283 v52
+	v285 = mul i64 v283 v3
+	v286 = load u32 p10 v285
+	v287 = const i64 10272
+	v288 = const u32 5119
+	line "exchange" 59
+	v289 = min u32 v286 v288
+	v290 = load u32 p12 v285
+	v291 = convert u64 v290
+	v292 = const u64 0
+	line "exchange" 74
+	v293 = shr u64 v291 v292
+	v294 = convert u32 v293
+	v295 = const i64 5120
+	v296 = convert i64 v289
+	line "exchange" 60
+	checkindex v296 v295
+	v297 = mul i64 v296 v3
+	v298 = add i64 v297 v287
+	store p7 v298 v294
+	line "exchange" 51
+	jump b86 v283
+b88:
+	line "exchange" 80
+	barrier
+	jump b89 v70
+b89:
+	v299 = phi i64
+	line "exchange" 83
+	v300 = add i64 v299 v1
+	v301 = lt bool v300 v52
+	branch b90 b91 v301
+b90:
+	v302 = const i64 10272
+	line "sortedPosition" 17
+	v303 = convert u32 v300
+	v304 = const u32 256
+	v305 = mul u32 v303 v304
+	v306 = add u32 v305 v40
+	v307 = const i64 5120
+	line "exchange" 96
+	v308 = convert i64 v306
+	checkindex v308 v307
+	v309 = mul i64 v308 v3
+	v310 = add i64 v309 v302
+	v311 = load u32 p7 v310
+	v312 = convert u64 v311
+	v313 = const u64 0
+	line "exchange" 108
+	v314 = shl u64 v312 v313
+	v315 = convert u32 v314
+	line "exchange" 87
+	checkindex v300 v52
+	v316 = mul i64 v300 v3
+	v317 = load u32 p15 v316
+	v318 = or u32 v317 v315
+	store p15 v316 v318
+	line "exchange" 81
+	jump b89 v300
+b91:
+	v319 = const u32 4294967295
+	v320 = const u64 32
+	v321 = const u64 0
+	line "exchange" 134
+	v322 = load u32 p15 v0
+	v323 = load u32 p15 v3
+	v324 = load u32 p15 v5
+	v325 = load u32 p15 v7
+	v326 = load u32 p15 v9
+	v327 = load u32 p15 v52
+	v328 = load u32 p15 v11
+	v329 = load u32 p15 v58
+	v330 = load u32 p15 v13
+	v331 = load u32 p15 v59
+	v332 = load u32 p15 v60
+	v333 = load u32 p15 v61
+	v334 = load u32 p15 v62
+	v335 = load u32 p15 v63
+	v336 = load u32 p15 v64
+	v337 = load u32 p15 v65
+	v338 = load u32 p15 v66
+	v339 = load u32 p15 v67
+	v340 = load u32 p15 v68
+	v341 = load u32 p15 v69
+	store p15 v0 v322
+	store p15 v3 v323
+	store p15 v5 v324
+	store p15 v7 v325
+	store p15 v9 v326
+	store p15 v52 v327
+	store p15 v11 v328
+	store p15 v58 v329
+	store p15 v13 v330
+	store p15 v59 v331
+	store p15 v60 v332
+	store p15 v61 v333
+	store p15 v62 v334
+	store p15 v63 v335
+	store p15 v64 v336
+	store p15 v65 v337
+	store p15 v66 v338
+	store p15 v67 v339
+	store p15 v68 v340
+	store p15 v69 v341
+	v342 = load u32 p15 v0
+	v343 = load u32 p15 v3
+	v344 = load u32 p15 v5
+	v345 = load u32 p15 v7
+	v346 = load u32 p15 v9
+	v347 = load u32 p15 v52
+	v348 = load u32 p15 v11
+	v349 = load u32 p15 v58
+	v350 = load u32 p15 v13
+	v351 = load u32 p15 v59
+	v352 = load u32 p15 v60
+	v353 = load u32 p15 v61
+	v354 = load u32 p15 v62
+	v355 = load u32 p15 v63
+	v356 = load u32 p15 v64
+	v357 = load u32 p15 v65
+	v358 = load u32 p15 v66
+	v359 = load u32 p15 v67
+	v360 = load u32 p15 v68
+	v361 = load u32 p15 v69
+	line "moveTile" 175
 	clear p16
-	jump b106 v0
-b106:
-	v344 = phi i64
-	line "storeKeys" 40
-	v345 = convert u32 v344
-	v346 = const u32 256
-	v347 = mul u32 v345 v346
-	v348 = add u32 v347 v39
-	v349 = const i64 10272
-	v350 = const i64 4096
-	line "get" 51
-	v351 = convert i64 v348
-	line "get" 52
-	checkindex v351 v350
-	v352 = mul i64 v351 v3
-	v353 = add i64 v352 v349
-	v354 = load u32 p7 v353
+	store p16 v0 v342
+	store p16 v3 v343
+	store p16 v5 v344
+	store p16 v7 v345
+	store p16 v9 v346
+	store p16 v52 v347
+	store p16 v11 v348
+	store p16 v58 v349
+	store p16 v13 v350
+	store p16 v59 v351
+	store p16 v60 v352
+	store p16 v61 v353
+	store p16 v62 v354
+	store p16 v63 v355
+	store p16 v64 v356
+	store p16 v65 v357
+	store p16 v66 v358
+	store p16 v67 v359
+	store p16 v68 v360
+	store p16 v69 v361
+	jump b92 v70
+b92:
+	v362 = phi i64
+	v363 = add i64 v362 v1
+	v364 = lt bool v363 v52
+	branch b93 b111 v364
+b93:
+	checkindex v363 v52
+	v365 = mul i64 v363 v3
+	v366 = load u32 p16 v365
 	line "order.rank" 21
-	v355 = not u32 v2
-	v356 = and u32 v354 v355
+	v367 = not u32 v2
+	v368 = and u32 v366 v367
 	line "order.rank" 30
-	v357 = and u32 v354 v2
-	v358 = ne bool v357 v35
-	branch b107 b108 v358
-b107:
+	v369 = and u32 v366 v2
+	v370 = ne bool v369 v36
+	branch b94 b95 v370
+b94:
 	line "order.rank" 39
-	v359 = neg u32 v356
-	jump b109 v359
-b108:
-	jump b109 v356
-b109:
-	v360 = phi u32
+	v371 = neg u32 v368
+	jump b96 v371
+b95:
+	jump b96 v368
+b96:
+	v372 = phi u32
 	line "order.rank" 43
-	v361 = lt bool v4 v356
-	branch b110 b111 v361
-b110:
-	jump b112 v2
-b111:
-	jump b112 v360
-b112:
-	v362 = phi u32
+	v373 = lt bool v4 v368
+	branch b97 b98 v373
+b97:
+	jump b99 v2
+b98:
+	jump b99 v372
+b99:
+	v374 = phi u32
 	line "order.rank" 55
-	v363 = xor u32 v362 v6
-	v364 = const u32 63
+	v375 = xor u32 v374 v6
+	v376 = const u32 63
 	line "radixPass.digit" 34
-	v365 = and u32 v8 v364
-	v366 = convert u64 v365
-	v367 = shr u32 v363 v366
-	v368 = convert u8 v367
-	v369 = convert u32 v368
+	v377 = and u32 v8 v376
+	v378 = convert u64 v377
+	v379 = shr u32 v375 v378
+	v380 = convert u8 v379
+	v381 = convert u32 v380
 	line "packedDigits.add" 21
-	v370 = div i64 v344 v3
-	v371 = rem i64 v344 v3
-	v372 = mul i64 v371 v5
+	v382 = div i64 v363 v3
+	v383 = rem i64 v363 v3
+	v384 = mul i64 v383 v5
 	line "packedDigits.add" 24
-	checkshift v372
-	v373 = convert u64 v372
-	v374 = shl u32 v369 v373
+	checkshift v384
+	v385 = convert u64 v384
+	v386 = shl u32 v381 v385
 	line "packedDigits.add" 19
-	checkindex v370 v3
-	v375 = mul i64 v370 v3
-	v376 = load u32 p16 v375
-	v377 = or u32 v376 v374
-	store p16 v375 v377
+	checkindex v382 v18
+	v387 = mul i64 v382 v3
+	v388 = load u32 p11 v387
+	v389 = or u32 v388 v386
+	store p11 v387 v389
+	line "sortedPosition" 17
+	v390 = convert u32 v363
+	v391 = const u32 256
+	v392 = mul u32 v390 v391
+	v393 = add u32 v392 v40
 	line "order.rank" 34
-	branch b113 b114 v358
-b113:
+	branch b100 b101 v370
+b100:
 	line "order.rank" 39
-	v378 = neg u32 v356
-	jump b115 v378
-b114:
-	jump b115 v356
-b115:
-	v379 = phi u32
+	v394 = neg u32 v368
+	jump b102 v394
+b101:
+	jump b102 v368
+b102:
+	v395 = phi u32
 	line "order.rank" 43
-	branch b116 b117 v361
-b116:
-	jump b118 v2
-b117:
-	jump b118 v379
-b118:
-	v380 = phi u32
+	branch b103 b104 v373
+b103:
+	jump b105 v2
+b104:
+	jump b105 v395
+b105:
+	v396 = phi u32
 	line "order.rank" 55
-	v381 = xor u32 v380 v6
+	v397 = xor u32 v396 v6
 	line "radixPass.digit" 30
-	v382 = shr u32 v381 v366
-	v383 = convert u8 v382
-	v384 = convert u32 v383
+	v398 = shr u32 v397 v378
+	v399 = convert u8 v398
+	v400 = convert u32 v399
 	line "store" 33
-	v385 = convert i64 v384
-	checkindex v385 v41
-	v386 = mul i64 v385 v5
-	v387 = add i64 v386 v231
-	v388 = load i64 p7 v387
-	v389 = add i64 v388 v351
+	v401 = convert i64 v400
+	checkindex v401 v42
+	v402 = mul i64 v401 v5
+	v403 = add i64 v402 v253
+	v404 = load i64 p7 v403
+	v405 = convert i64 v393
+	v406 = add i64 v404 v405
 	line "store" 41
-	v390 = lt bool v348 v37
-	branch b119 b122 v390
-b119:
-	v391 = convert u64 v389
-	v392 = convert u64 v16
-	v393 = lt bool v391 v392
-	branch b120 b121 v393
-b120:
+	v407 = lt bool v393 v38
+	branch b106 b109 v407
+b106:
+	v408 = convert u64 v406
+	v409 = convert u64 v16
+	v410 = lt bool v408 v409
+	branch b107 b108 v410
+b107:
 	line "store" 58
-	checkindex v389 v16
-	store p2 v389 v354
-	jump b123
-b121:
-	jump b123
-b122:
-	jump b123
-b123:
-	line "storeKeys" 67
-	v394 = add i64 v344 v1
-	v395 = lt bool v394 v9
-	branch b124 b125 v395
-b124:
-	line "storeKeys" 33
-	jump b106 v394
-b125:
-	line "storeKeys" 79
-	v396 = load u32 p16 v0
-	v397 = load u32 p16 v3
-	v398 = load u32 p16 v5
-	v399 = load u32 p16 v7
-	store p16 v0 v396
-	store p16 v3 v397
-	store p16 v5 v398
-	store p16 v7 v399
-	v400 = load u32 p16 v0
-	v401 = load u32 p16 v3
-	v402 = load u32 p16 v5
-	v403 = load u32 p16 v7
-	line "movePairs" 120
-	store p15 v0 v400
-	store p15 v3 v401
-	store p15 v5 v402
-	store p15 v7 v403
-	line "movePairs" 132
-	barrier
-	jump b126 v65
-b126:
-	v404 = phi i64
-	v405 = add i64 v404 v1
-	v406 = lt bool v405 v9
-	branch b127 b128 v406
-b127:
+	checkindex v406 v16
+	store p2 v406 v366
+	jump b110
+b108:
+	jump b110
+b109:
+	jump b110
+b110:
+	line "moveTile" 171
+	jump b92 v363
+b111:
+	line "moveTile" 211
+	v411 = load u32 p10 v0
+	v412 = load u32 p10 v3
+	v413 = load u32 p10 v5
+	v414 = load u32 p10 v7
+	v415 = load u32 p10 v9
+	v416 = load u32 p10 v52
+	v417 = load u32 p10 v11
+	v418 = load u32 p10 v58
+	v419 = load u32 p10 v13
+	v420 = load u32 p10 v59
+	v421 = load u32 p10 v60
+	v422 = load u32 p10 v61
+	v423 = load u32 p10 v62
+	v424 = load u32 p10 v63
+	v425 = load u32 p10 v64
+	v426 = load u32 p10 v65
+	v427 = load u32 p10 v66
+	v428 = load u32 p10 v67
+	v429 = load u32 p10 v68
+	v430 = load u32 p10 v69
+	v431 = load u32 p11 v0
+	v432 = load u32 p11 v3
+	v433 = load u32 p11 v5
+	v434 = load u32 p11 v7
+	v435 = load u32 p11 v9
+	store p10 v0 v411
+	store p10 v3 v412
+	store p10 v5 v413
+	store p10 v7 v414
+	store p10 v9 v415
+	store p10 v52 v416
+	store p10 v11 v417
+	store p10 v58 v418
+	store p10 v13 v419
+	store p10 v59 v420
+	store p10 v60 v421
+	store p10 v61 v422
+	store p10 v62 v423
+	store p10 v63 v424
+	store p10 v64 v425
+	store p10 v65 v426
+	store p10 v66 v427
+	store p10 v67 v428
+	store p10 v68 v429
+	store p10 v69 v430
+	store p11 v0 v431
+	store p11 v3 v432
+	store p11 v5 v433
+	store p11 v7 v434
+	store p11 v9 v435
+	v436 = load u32 p10 v0
+	v437 = load u32 p10 v3
+	v438 = load u32 p10 v5
+	v439 = load u32 p10 v7
+	v440 = load u32 p10 v9
+	v441 = load u32 p10 v52
+	v442 = load u32 p10 v11
+	v443 = load u32 p10 v58
+	v444 = load u32 p10 v13
+	v445 = load u32 p10 v59
+	v446 = load u32 p10 v60
+	v447 = load u32 p10 v61
+	v448 = load u32 p10 v62
+	v449 = load u32 p10 v63
+	v450 = load u32 p10 v64
+	v451 = load u32 p10 v65
+	v452 = load u32 p10 v66
+	v453 = load u32 p10 v67
+	v454 = load u32 p10 v68
+	v455 = load u32 p10 v69
+	v456 = load u32 p11 v0
+	v457 = load u32 p11 v3
+	v458 = load u32 p11 v5
+	v459 = load u32 p11 v7
+	v460 = load u32 p11 v9
 	line "movePairs" 78
-	checkindex v405 v9
-	v407 = mul i64 v405 v3
-	v408 = load u32 p12 v407
-	line "movePairs" 145
-	v409 = mul i64 v405 v5
-	v410 = load u64 p13 v409
-	line "put" 26
-	v411 = rem u32 v408 v71
-	v412 = convert u32 v410
-	v413 = convert i64 v411
-	line "put" 24
-	checkindex v413 v350
-	v414 = mul i64 v413 v3
-	v415 = add i64 v414 v349
-	store p7 v415 v412
-	v416 = const u64 32
-	v417 = const i64 26656
-	line "put" 40
-	v418 = shr u64 v410 v416
-	v419 = convert u32 v418
-	v420 = add i64 v414 v417
-	store p7 v420 v419
-	line "movePairs" 141
-	jump b126 v405
+	store p8 v0 v436
+	store p8 v3 v437
+	store p8 v5 v438
+	store p8 v7 v439
+	store p8 v9 v440
+	store p8 v52 v441
+	store p8 v11 v442
+	store p8 v58 v443
+	store p8 v13 v444
+	store p8 v59 v445
+	store p8 v60 v446
+	store p8 v61 v447
+	store p8 v62 v448
+	store p8 v63 v449
+	store p8 v64 v450
+	store p8 v65 v451
+	store p8 v66 v452
+	store p8 v67 v453
+	store p8 v68 v454
+	store p8 v69 v455
+	store p9 v0 v456
+	store p9 v3 v457
+	store p9 v5 v458
+	store p9 v7 v459
+	store p9 v9 v460
+	line "movePairs" 96
+	clear p17
+	line "eachOwn" 33
+	clear p18
+	line "eachOwn" 41
+	branch b112 b123 v77
+b112:
+	v461 = le bool v0 v32
+	branch b113 b122 v461
+b113:
+	v462 = const i64 -5120
+	line "eachOwn" 57
+	v463 = add i64 v20 v462
+	v464 = le bool v32 v463
+	branch b114 b121 v464
+b114:
+	v465 = const u32 20
+	line "ownPosition" 30
+	v466 = mul u32 v54 v465
+	v467 = mul u32 v466 v53
+	v468 = add u32 v467 v222
+	line "eachOwn" 67
+	v469 = convert i64 v468
+	v470 = add i64 v32 v469
+	jump b115 v70
+b115:
+	v471 = phi i64
+	line "eachOwn" 74
+	v472 = add i64 v471 v1
+	v473 = lt bool v472 v52
+	branch b116 b117 v473
+b116:
+	line "eachOwn" 85
+	v474 = mul i64 v472 v13
+	v475 = add i64 v470 v474
+	line "eachOwn" 81
+	checkindex v475 v20
+	v476 = load u64 p5 v475
+	line "eachOwn" 78
+	checkindex v472 v52
+	v477 = mul i64 v472 v5
+	store p18 v477 v476
+	line "eachOwn" 72
+	jump b115 v472
+b117:
+	jump b118 v70
+b118:
+	v478 = phi i64
+	line "eachOwn" 78
+	v479 = add i64 v478 v1
+	v480 = lt bool v479 v52
+	branch b119 b120 v480
+b119:
+	line "eachOwn" 33
+	checkindex v479 v52
+	v481 = mul i64 v479 v5
+	v482 = load u64 p18 v481
+	line "movePairs" 118
+	store p17 v481 v482
+	line "eachOwn" 97
+	jump b118 v479
+b120:
+	jump b138
+b121:
+	jump b124
+b122:
+	jump b124
+b123:
+	jump b124
+b124:
+	line "eachOwn" 105
+	branch b125 b126 v41
+b125:
+	jump b128
+b126:
+	v483 = eq bool v20 v0
+	branch b127 b129 v483
+b127:
+	jump b128
 b128:
-	line "movePairs" 151
-	barrier
-	jump b129 v0
+	jump b138
 b129:
-	v421 = phi i64
-	line "movePairs" 159
-	v422 = convert u32 v421
-	v423 = mul u32 v422 v346
-	v424 = add u32 v423 v39
-	line "packedDigits.at" 21
-	v425 = div i64 v421 v3
-	line "packedDigits.at" 19
-	checkindex v425 v3
-	v426 = mul i64 v425 v3
-	v427 = load u32 p15 v426
-	v428 = rem i64 v421 v3
-	v429 = mul i64 v428 v5
-	line "packedDigits.at" 23
-	checkshift v429
-	v430 = convert u64 v429
-	v431 = shr u32 v427 v430
-	v432 = rem u32 v431 v346
-	v433 = const u64 32
-	v434 = const i64 26656
-	line "get" 33
-	v435 = convert i64 v424
-	line "get" 34
-	checkindex v435 v350
-	v436 = mul i64 v435 v3
-	v437 = add i64 v436 v434
-	v438 = load u32 p7 v437
-	v439 = convert u64 v438
-	v440 = shl u64 v439 v433
-	v441 = add i64 v436 v349
-	v442 = load u32 p7 v441
-	v443 = convert u64 v442
-	v444 = or u64 v440 v443
-	line "store" 33
-	v445 = convert i64 v432
-	checkindex v445 v41
-	v446 = mul i64 v445 v5
-	v447 = add i64 v446 v231
-	v448 = load i64 p7 v447
-	v449 = add i64 v448 v435
-	line "store" 41
-	v450 = lt bool v424 v37
-	branch b130 b133 v450
+	jump b130 v70
 b130:
-	v451 = convert u64 v449
-	v452 = convert u64 v18
-	v453 = lt bool v451 v452
-	branch b131 b132 v453
+	v484 = phi i64
+	line "eachOwn" 117
+	v485 = add i64 v484 v1
+	v486 = lt bool v485 v52
+	branch b131 b132 v486
 b131:
-	line "store" 58
-	checkindex v449 v18
-	store p4 v449 v444
-	jump b134
+	v487 = const u32 20
+	line "ownPosition" 30
+	v488 = mul u32 v54 v487
+	v489 = mul u32 v488 v53
+	v490 = add u32 v489 v222
+	v491 = convert u32 v485
+	v492 = mul u32 v491 v53
+	v493 = add u32 v490 v492
+	line "eachOwn" 136
+	v494 = add u32 v38 v319
+	v495 = min u32 v493 v494
+	v496 = convert i64 v495
+	v497 = add i64 v32 v496
+	line "eachOwn" 152
+	v498 = add i64 v20 v70
+	v499 = min i64 v497 v498
+	v500 = max i64 v499 v0
+	line "eachOwn" 143
+	checkindex v500 v20
+	v501 = load u64 p5 v500
+	line "eachOwn" 140
+	checkindex v485 v52
+	v502 = mul i64 v485 v5
+	store p18 v502 v501
+	line "eachOwn" 115
+	jump b130 v485
 b132:
-	jump b134
+	jump b133 v70
 b133:
-	jump b134
+	v503 = phi i64
+	line "eachOwn" 140
+	v504 = add i64 v503 v1
+	v505 = lt bool v504 v52
+	branch b134 b137 v505
 b134:
-	line "movePairs" 167
-	v454 = add i64 v421 v1
-	v455 = lt bool v454 v9
-	branch b135 b136 v455
+	line "eachOwn" 33
+	checkindex v504 v52
+	v506 = mul i64 v504 v5
+	v507 = load u64 p18 v506
+	v508 = const u32 20
+	line "ownPosition" 30
+	v509 = mul u32 v54 v508
+	v510 = mul u32 v509 v53
+	v511 = add u32 v510 v222
+	v512 = convert u32 v504
+	v513 = mul u32 v512 v53
+	v514 = add u32 v511 v513
+	line "eachOwn" 166
+	v515 = lt bool v514 v38
+	branch b135 b136 v515
 b135:
-	line "movePairs" 152
-	jump b129 v454
+	line "movePairs" 118
+	store p17 v506 v507
+	line "eachOwn" 173
+	jump b133 v504
 b136:
-	jump b137
+	line "eachOwn" 166
+	jump b133 v504
 b137:
-	line "movePairs" 167
+	jump b138
+b138:
+	line "exchange" 32
+	clear p19
+	line "exchange" 50
+	barrier
+	jump b139 v70
+b139:
+	v516 = phi i64
+	line "exchange" 54
+	v517 = add i64 v516 v1
+	v518 = lt bool v517 v52
+	branch b140 b141 v518
+b140:
+	checkindex v517 v52
+	v519 = mul i64 v517 v3
+	v520 = load u32 p8 v519
+	v521 = const i64 10272
+	v522 = const u32 5119
+	line "exchange" 59
+	v523 = min u32 v520 v522
+	v524 = mul i64 v517 v5
+	v525 = load u64 p17 v524
+	v526 = shr u64 v525 v321
+	v527 = convert u32 v526
+	v528 = const i64 5120
+	v529 = convert i64 v523
+	line "exchange" 60
+	checkindex v529 v528
+	v530 = mul i64 v529 v3
+	v531 = add i64 v530 v521
+	store p7 v531 v527
+	line "exchange" 51
+	jump b139 v517
+b141:
+	line "exchange" 80
+	barrier
+	v532 = const i64 80
+	v533 = const i64 88
+	v534 = const i64 96
+	v535 = const i64 104
+	v536 = const i64 112
+	v537 = const i64 120
+	v538 = const i64 128
+	v539 = const i64 136
+	v540 = const i64 144
+	v541 = const i64 152
+	jump b142 v70
+b142:
+	v542 = phi i64
+	line "exchange" 83
+	v543 = add i64 v542 v1
+	v544 = lt bool v543 v52
+	branch b143 b144 v544
+b143:
+	v545 = const i64 10272
+	line "sortedPosition" 17
+	v546 = convert u32 v543
+	v547 = const u32 256
+	v548 = mul u32 v546 v547
+	v549 = add u32 v548 v40
+	v550 = const i64 5120
+	line "exchange" 96
+	v551 = convert i64 v549
+	checkindex v551 v550
+	v552 = mul i64 v551 v3
+	v553 = add i64 v552 v545
+	v554 = load u32 p7 v553
+	v555 = convert u64 v554
+	v556 = shl u64 v555 v321
+	line "exchange" 87
+	checkindex v543 v52
+	v557 = mul i64 v543 v5
+	v558 = load u64 p19 v557
+	v559 = or u64 v558 v556
+	store p19 v557 v559
+	line "exchange" 81
+	jump b142 v543
+b144:
+	line "exchange" 50
+	barrier
+	jump b145 v70
+b145:
+	v560 = phi i64
+	line "exchange" 54
+	v561 = add i64 v560 v1
+	v562 = lt bool v561 v52
+	branch b146 b147 v562
+b146:
+	checkindex v561 v52
+	v563 = mul i64 v561 v3
+	v564 = load u32 p8 v563
+	v565 = const i64 10272
+	v566 = const u32 5119
+	line "exchange" 59
+	v567 = min u32 v564 v566
+	v568 = mul i64 v561 v5
+	v569 = load u64 p17 v568
+	v570 = shr u64 v569 v320
+	v571 = convert u32 v570
+	v572 = const i64 5120
+	v573 = convert i64 v567
+	line "exchange" 60
+	checkindex v573 v572
+	v574 = mul i64 v573 v3
+	v575 = add i64 v574 v565
+	store p7 v575 v571
+	line "exchange" 51
+	jump b145 v561
+b147:
+	line "exchange" 80
+	barrier
+	jump b148 v70
+b148:
+	v576 = phi i64
+	line "exchange" 83
+	v577 = add i64 v576 v1
+	v578 = lt bool v577 v52
+	branch b149 b150 v578
+b149:
+	v579 = const i64 10272
+	line "sortedPosition" 17
+	v580 = convert u32 v577
+	v581 = const u32 256
+	v582 = mul u32 v580 v581
+	v583 = add u32 v582 v40
+	v584 = const i64 5120
+	line "exchange" 96
+	v585 = convert i64 v583
+	checkindex v585 v584
+	v586 = mul i64 v585 v3
+	v587 = add i64 v586 v579
+	v588 = load u32 p7 v587
+	v589 = convert u64 v588
+	v590 = shl u64 v589 v320
+	line "exchange" 87
+	checkindex v577 v52
+	v591 = mul i64 v577 v5
+	v592 = load u64 p19 v591
+	v593 = or u64 v592 v590
+	store p19 v591 v593
+	line "exchange" 81
+	jump b148 v577
+b150:
+	line "exchange" 134
+	v594 = load u64 p19 v0
+	v595 = load u64 p19 v5
+	v596 = load u64 p19 v9
+	v597 = load u64 p19 v11
+	v598 = load u64 p19 v13
+	v599 = load u64 p19 v60
+	v600 = load u64 p19 v62
+	v601 = load u64 p19 v64
+	v602 = load u64 p19 v66
+	v603 = load u64 p19 v68
+	v604 = load u64 p19 v532
+	v605 = load u64 p19 v533
+	v606 = load u64 p19 v534
+	v607 = load u64 p19 v535
+	v608 = load u64 p19 v536
+	v609 = load u64 p19 v537
+	v610 = load u64 p19 v538
+	v611 = load u64 p19 v539
+	v612 = load u64 p19 v540
+	v613 = load u64 p19 v541
+	store p19 v0 v594
+	store p19 v5 v595
+	store p19 v9 v596
+	store p19 v11 v597
+	store p19 v13 v598
+	store p19 v60 v599
+	store p19 v62 v600
+	store p19 v64 v601
+	store p19 v66 v602
+	store p19 v68 v603
+	store p19 v532 v604
+	store p19 v533 v605
+	store p19 v534 v606
+	store p19 v535 v607
+	store p19 v536 v608
+	store p19 v537 v609
+	store p19 v538 v610
+	store p19 v539 v611
+	store p19 v540 v612
+	store p19 v541 v613
+	v614 = load u64 p19 v0
+	v615 = load u64 p19 v5
+	v616 = load u64 p19 v9
+	v617 = load u64 p19 v11
+	v618 = load u64 p19 v13
+	v619 = load u64 p19 v60
+	v620 = load u64 p19 v62
+	v621 = load u64 p19 v64
+	v622 = load u64 p19 v66
+	v623 = load u64 p19 v68
+	v624 = load u64 p19 v532
+	v625 = load u64 p19 v533
+	v626 = load u64 p19 v534
+	v627 = load u64 p19 v535
+	v628 = load u64 p19 v536
+	v629 = load u64 p19 v537
+	v630 = load u64 p19 v538
+	v631 = load u64 p19 v539
+	v632 = load u64 p19 v540
+	v633 = load u64 p19 v541
+	line "movePairs" 125
+	clear p20
+	store p20 v0 v614
+	store p20 v5 v615
+	store p20 v9 v616
+	store p20 v11 v617
+	store p20 v13 v618
+	store p20 v60 v619
+	store p20 v62 v620
+	store p20 v64 v621
+	store p20 v66 v622
+	store p20 v68 v623
+	store p20 v532 v624
+	store p20 v533 v625
+	store p20 v534 v626
+	store p20 v535 v627
+	store p20 v536 v628
+	store p20 v537 v629
+	store p20 v538 v630
+	store p20 v539 v631
+	store p20 v540 v632
+	store p20 v541 v633
+	jump b151 v70
+b151:
+	v634 = phi i64
+	v635 = add i64 v634 v1
+	v636 = lt bool v635 v52
+	branch b152 b158 v636
+b152:
+	checkindex v635 v52
+	v637 = mul i64 v635 v5
+	v638 = load u64 p20 v637
+	line "sortedPosition" 17
+	v639 = convert u32 v635
+	v640 = const u32 256
+	v641 = mul u32 v639 v640
+	v642 = add u32 v641 v40
+	line "packedDigits.at" 21
+	v643 = div i64 v635 v3
+	line "packedDigits.at" 19
+	checkindex v643 v18
+	v644 = mul i64 v643 v3
+	v645 = load u32 p9 v644
+	v646 = rem i64 v635 v3
+	v647 = mul i64 v646 v5
+	line "packedDigits.at" 23
+	checkshift v647
+	v648 = convert u64 v647
+	v649 = shr u32 v645 v648
+	v650 = rem u32 v649 v640
+	line "store" 33
+	v651 = convert i64 v650
+	checkindex v651 v42
+	v652 = mul i64 v651 v5
+	v653 = add i64 v652 v253
+	v654 = load i64 p7 v653
+	v655 = convert i64 v642
+	v656 = add i64 v654 v655
+	line "store" 41
+	v657 = lt bool v642 v38
+	branch b153 b156 v657
+b153:
+	v658 = convert u64 v656
+	v659 = convert u64 v19
+	v660 = lt bool v658 v659
+	branch b154 b155 v660
+b154:
+	line "store" 58
+	checkindex v656 v19
+	store p4 v656 v638
+	jump b157
+b155:
+	jump b157
+b156:
+	jump b157
+b157:
+	line "movePairs" 121
+	jump b151 v635
+b158:
+	jump b159
+b159:
+	line "movePairs" 135
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint32]](chunk, 0)
@@ -8141,16 +9770,20 @@ array "src" u64 1
 array "dstPayloads" u64 1
 array "srcPayloads" u64 1
 array "count" i64 1
-shared "shared" 43040
-local "places" 64
-local "keys" 128
-local "own" 128
+shared "shared" 30752
+local "places" 80
+local "sortedDigits" 20
+local "places" 80
+local "stored" 20
+local "keys" 160
+local "own" 160
 local "counts" 32
-local "places" 64
-local "payloads" 128
-local "own" 128
-local "sortedDigits" 16
-local "moved" 16
+local "sorted" 160
+local "array" 160
+local "payloads" 160
+local "own" 160
+local "sorted" 160
+local "array" 160
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -8172,207 +9805,216 @@ b0:
 	v16 = extent i64 p2 0
 	v17 = const i64 4
 	v18 = extent i64 p3 0
-	v19 = extent i64 p4 0
-	v20 = extent i64 p5 0
-	v21 = extent i64 p6 0
-	v22 = place i64 3
+	v19 = const i64 5
+	v20 = extent i64 p4 0
+	v21 = extent i64 p5 0
+	v22 = extent i64 p6 0
+	v23 = place i64 3
 	line "radixPass.keysOf" 28
 	checkdivisor v14
-	v23 = div i64 v22 v14
-	v24 = rem i64 v22 v14
-	v25 = mul i64 v24 v12
-	v26 = const i64 12
+	v24 = div i64 v23 v14
+	v25 = rem i64 v23 v14
+	v26 = mul i64 v25 v12
+	v27 = const i64 12
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v27 = eq bool v21 v0
-	branch b1 b2 v27
+	v28 = eq bool v22 v0
+	branch b1 b2 v28
 b1:
 	jump b3 v10
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v0 v21
-	v28 = load i64 p6 v0
-	v29 = min i64 v28 v10
-	jump b3 v29
+	checkindex v0 v22
+	v29 = load i64 p6 v0
+	v30 = min i64 v29 v10
+	jump b3 v30
 b3:
-	v30 = phi i64
+	v31 = phi i64
 	line "radixPass.keysOf" 53
-	v31 = mul i64 v23 v10
-	v32 = min i64 v25 v30
-	v33 = add i64 v31 v32
-	v34 = add i64 v25 v12
-	v35 = min i64 v34 v30
-	v36 = add i64 v31 v35
-	v37 = const u32 0
+	v32 = mul i64 v24 v10
+	v33 = min i64 v26 v31
+	v34 = add i64 v32 v33
+	v35 = add i64 v26 v12
+	v36 = min i64 v35 v31
+	v37 = add i64 v32 v36
+	v38 = const u32 0
 	line "radixPass.tileOf" 40
-	v38 = sub i64 v36 v33
-	v39 = convert u32 v38
-	v40 = place i64 0
+	v39 = sub i64 v37 v34
+	v40 = convert u32 v39
+	v41 = place i64 0
 	line "movePairs" 67
-	v41 = convert u32 v40
+	v42 = convert u32 v41
 	line "movePairs" 73
-	v42 = eq bool v39 v37
-	branch b4 b5 v42
+	v43 = eq bool v40 v38
+	branch b4 b5 v43
 b4:
-	jump b137
+	jump b165
 b5:
-	v43 = const i64 256
+	line "movePairs" 78
+	clear p8
+	clear p9
+	v44 = const i64 256
 	line "radixPass.counterOf" 25
-	v44 = mul i64 v23 v43
-	v45 = add i64 v44 v40
-	v46 = mul i64 v45 v14
-	v47 = add i64 v46 v24
+	v45 = mul i64 v24 v44
+	v46 = add i64 v45 v41
+	v47 = mul i64 v46 v14
+	v48 = add i64 v47 v25
 	line "startOf" 47
-	v48 = convert u64 v47
-	v49 = convert u64 v15
-	v50 = lt bool v48 v49
-	branch b6 b7 v50
+	v49 = convert u64 v48
+	v50 = convert u64 v15
+	v51 = lt bool v49 v50
+	branch b6 b7 v51
 b6:
 	line "startOf" 58
-	checkindex v47 v15
-	v51 = load i64 p1 v47
-	jump b8 v51
+	checkindex v48 v15
+	v52 = load i64 p1 v48
+	jump b8 v52
 b7:
 	jump b8 v0
 b8:
-	v52 = phi i64
-	v53 = const u64 0
-	line "sortTile" 19
-	clear p8
+	v53 = phi i64
 	v54 = const i64 20
-	v55 = const u32 32
-	line "sortTile" 58
-	v56 = div u32 v41 v55
-	v57 = convert i64 v56
-	line "sortTile" 56
-	checkindex v57 v3
-	v58 = const i64 1024
-	v59 = mul i64 v57 v58
-	line "sortTile" 65
-	clear p9
-	v60 = const i64 28
-	v61 = const i64 36
-	v62 = const i64 44
-	v63 = const i64 52
-	v64 = const i64 56
-	v65 = const i64 60
-	v66 = const i64 -1
-	jump b9 v66
-b9:
-	v67 = phi i64
-	line "sortTile" 71
-	v68 = add i64 v67 v1
-	v69 = lt bool v68 v5
-	branch b10 b11 v69
-b10:
-	line "sortTile" 75
-	checkindex v68 v5
-	v70 = mul i64 v68 v17
-	v71 = const u32 255
-	store p8 v70 v71
-	line "sortTile" 69
-	jump b9 v68
-b11:
-	v72 = const u32 4096
-	line "eachOwn" 34
-	v73 = eq bool v39 v72
-	branch b12 b29 v73
-b12:
-	v74 = le bool v0 v33
-	branch b13 b28 v74
-b13:
-	v75 = const i64 -4096
-	line "eachOwn" 50
-	v76 = add i64 v18 v75
-	v77 = le bool v33 v76
-	branch b14 b27 v77
-b14:
-	line "eachOwn" 56
+	v55 = const u64 0
+	line "moveTile" 19
 	clear p10
+	clear p11
+	v56 = const u32 32
+	line "moveTile" 62
+	v57 = div u32 v42 v56
+	v58 = convert i64 v57
+	line "moveTile" 60
+	checkindex v58 v3
+	v59 = const i64 1024
+	v60 = mul i64 v58 v59
+	line "moveTile" 69
+	clear p12
+	v61 = const i64 28
+	v62 = const i64 36
+	v63 = const i64 44
+	v64 = const i64 52
+	v65 = const i64 56
+	v66 = const i64 60
+	v67 = const i64 64
+	v68 = const i64 68
+	v69 = const i64 72
+	v70 = const i64 76
+	v71 = const i64 -1
+	jump b9 v71
+b9:
+	v72 = phi i64
+	line "moveTile" 75
+	v73 = add i64 v72 v1
+	v74 = lt bool v73 v54
+	branch b10 b11 v74
+b10:
+	line "moveTile" 79
+	checkindex v73 v54
+	v75 = mul i64 v73 v17
+	v76 = const u32 255
+	store p10 v75 v76
+	line "moveTile" 73
+	jump b9 v73
+b11:
+	line "eachOwn" 33
+	clear p13
+	v77 = const u32 5120
+	line "eachOwn" 41
+	v78 = eq bool v40 v77
+	branch b12 b29 v78
+b12:
+	v79 = le bool v0 v34
+	branch b13 b28 v79
+b13:
+	v80 = const i64 -5120
+	line "eachOwn" 57
+	v81 = add i64 v18 v80
+	v82 = le bool v34 v81
+	branch b14 b27 v82
+b14:
 	line "ownPosition" 24
-	v78 = rem u32 v41 v55
-	v79 = const u32 16
+	v83 = rem u32 v42 v56
+	v84 = const u32 20
 	line "ownPosition" 30
-	v80 = mul u32 v56 v79
-	v81 = mul u32 v80 v55
-	v82 = add u32 v81 v78
+	v85 = mul u32 v57 v84
+	v86 = mul u32 v85 v56
+	v87 = add u32 v86 v83
 	line "eachOwn" 67
-	v83 = convert i64 v82
-	v84 = add i64 v33 v83
-	jump b15 v66
+	v88 = convert i64 v87
+	v89 = add i64 v34 v88
+	jump b15 v71
 b15:
-	v85 = phi i64
+	v90 = phi i64
 	line "eachOwn" 74
-	v86 = add i64 v85 v1
-	v87 = lt bool v86 v5
-	branch b16 b17 v87
+	v91 = add i64 v90 v1
+	v92 = lt bool v91 v54
+	branch b16 b17 v92
 b16:
 	line "eachOwn" 85
-	v88 = mul i64 v86 v9
-	v89 = add i64 v84 v88
+	v93 = mul i64 v91 v9
+	v94 = add i64 v89 v93
 	line "eachOwn" 81
-	checkindex v89 v18
-	v90 = load u64 p3 v89
+	checkindex v94 v18
+	v95 = load u64 p3 v94
 	line "eachOwn" 78
-	checkindex v86 v5
-	v91 = mul i64 v86 v3
-	store p10 v91 v90
+	checkindex v91 v54
+	v96 = mul i64 v91 v3
+	store p13 v96 v95
 	line "eachOwn" 72
-	jump b15 v86
+	jump b15 v91
 b17:
-	jump b18 v66
+	jump b18 v71
 b18:
-	v92 = phi i64
+	v97 = phi i64
 	line "eachOwn" 78
-	v93 = add i64 v92 v1
-	v94 = lt bool v93 v5
-	branch b19 b26 v94
+	v98 = add i64 v97 v1
+	v99 = lt bool v98 v54
+	branch b19 b26 v99
 b19:
-	line "eachOwn" 56
-	checkindex v93 v5
-	v95 = mul i64 v93 v3
-	v96 = load u64 p10 v95
-	line "sortTile" 98
-	store p9 v95 v96
+	line "eachOwn" 33
+	checkindex v98 v54
+	v100 = mul i64 v98 v3
+	v101 = load u64 p13 v100
+	line "moveTile" 102
+	store p12 v100 v101
 	line "order.rank" 21
-	v97 = not u64 v2
-	v98 = and u64 v96 v97
+	v102 = not u64 v2
+	v103 = and u64 v101 v102
 	line "order.rank" 30
-	v99 = and u64 v96 v2
-	v100 = ne bool v99 v53
-	branch b20 b21 v100
+	v104 = and u64 v101 v2
+	v105 = ne bool v104 v55
+	branch b20 b21 v105
 b20:
 	line "order.rank" 39
-	v101 = neg u64 v98
-	jump b22 v101
+	v106 = neg u64 v103
+	jump b22 v106
 b21:
-	jump b22 v98
+	jump b22 v103
 b22:
-	v102 = phi u64
+	v107 = phi u64
 	line "order.rank" 43
-	v103 = lt bool v4 v98
-	branch b23 b24 v103
+	v108 = lt bool v4 v103
+	branch b23 b24 v108
 b23:
 	jump b25 v2
 b24:
-	jump b25 v102
+	jump b25 v107
 b25:
-	v104 = phi u64
+	v109 = phi u64
 	line "order.rank" 55
-	v105 = xor u64 v104 v6
-	v106 = const u32 63
+	v110 = xor u64 v109 v6
+	v111 = const u32 63
 	line "radixPass.digit" 34
-	v107 = and u32 v8 v106
-	v108 = convert u64 v107
-	v109 = shr u64 v105 v108
-	v110 = convert u8 v109
-	v111 = convert u32 v110
-	line "sortTile" 103
-	v112 = mul i64 v93 v17
-	store p8 v112 v111
+	v112 = and u32 v8 v111
+	v113 = convert u64 v112
+	v114 = shr u64 v110 v113
+	v115 = convert u8 v114
+	v116 = convert u32 v115
+	line "moveTile" 107
+	v117 = mul i64 v98 v17
+	store p10 v117 v116
 	line "eachOwn" 97
-	jump b18 v93
+	jump b18 v98
 b26:
-	jump b45
+	jump b50
 b27:
 	jump b30
 b28:
@@ -8380,818 +10022,1251 @@ b28:
 b29:
 	jump b30
 b30:
-	jump b31 v0
+	line "eachOwn" 105
+	branch b31 b32 v43
 b31:
-	v113 = phi i64
-	line "ownPosition" 24
-	v114 = rem u32 v41 v55
-	v115 = const u32 16
-	line "ownPosition" 30
-	v116 = mul u32 v56 v115
-	v117 = mul u32 v116 v55
-	v118 = add u32 v117 v114
-	v119 = convert u32 v113
-	v120 = mul u32 v119 v55
-	v121 = add u32 v118 v120
-	line "eachOwn" 119
-	v122 = convert i64 v121
-	v123 = add i64 v33 v122
-	line "eachOwn" 122
-	v124 = lt bool v121 v39
-	branch b32 b41 v124
+	jump b34
 b32:
-	v125 = convert u64 v123
-	v126 = convert u64 v18
-	v127 = lt bool v125 v126
-	branch b33 b40 v127
+	v118 = eq bool v18 v0
+	branch b33 b35 v118
 b33:
-	line "eachOwn" 142
-	checkindex v123 v18
-	v128 = load u64 p3 v123
-	line "sortTile" 98
-	checkindex v113 v5
-	v129 = mul i64 v113 v3
-	store p9 v129 v128
-	line "order.rank" 21
-	v130 = not u64 v2
-	v131 = and u64 v128 v130
-	line "order.rank" 30
-	v132 = and u64 v128 v2
-	v133 = ne bool v132 v53
-	branch b34 b35 v133
+	jump b34
 b34:
-	line "order.rank" 39
-	v134 = neg u64 v131
-	jump b36 v134
+	jump b50
 b35:
-	jump b36 v131
+	jump b36 v71
 b36:
-	v135 = phi u64
-	line "order.rank" 43
-	v136 = lt bool v4 v131
-	branch b37 b38 v136
+	v119 = phi i64
+	line "eachOwn" 117
+	v120 = add i64 v119 v1
+	v121 = lt bool v120 v54
+	branch b37 b38 v121
 b37:
-	jump b39 v2
+	line "ownPosition" 24
+	v122 = rem u32 v42 v56
+	v123 = const u32 20
+	line "ownPosition" 30
+	v124 = mul u32 v57 v123
+	v125 = mul u32 v124 v56
+	v126 = add u32 v125 v122
+	v127 = convert u32 v120
+	v128 = mul u32 v127 v56
+	v129 = add u32 v126 v128
+	v130 = const u32 4294967295
+	line "eachOwn" 136
+	v131 = add u32 v40 v130
+	v132 = min u32 v129 v131
+	v133 = convert i64 v132
+	v134 = add i64 v34 v133
+	line "eachOwn" 152
+	v135 = add i64 v18 v71
+	v136 = min i64 v134 v135
+	v137 = max i64 v136 v0
+	line "eachOwn" 143
+	checkindex v137 v18
+	v138 = load u64 p3 v137
+	line "eachOwn" 140
+	checkindex v120 v54
+	v139 = mul i64 v120 v3
+	store p13 v139 v138
+	line "eachOwn" 115
+	jump b36 v120
 b38:
-	jump b39 v135
+	jump b39 v71
 b39:
-	v137 = phi u64
-	line "order.rank" 55
-	v138 = xor u64 v137 v6
-	v139 = const u32 63
-	line "radixPass.digit" 34
-	v140 = and u32 v8 v139
-	v141 = convert u64 v140
-	v142 = shr u64 v138 v141
-	v143 = convert u8 v142
-	v144 = convert u32 v143
-	line "sortTile" 103
-	v145 = mul i64 v113 v17
-	store p8 v145 v144
-	jump b42
+	v140 = phi i64
+	line "eachOwn" 140
+	v141 = add i64 v140 v1
+	v142 = lt bool v141 v54
+	branch b40 b49 v142
 b40:
-	jump b42
+	line "eachOwn" 33
+	checkindex v141 v54
+	v143 = mul i64 v141 v3
+	v144 = load u64 p13 v143
+	line "ownPosition" 24
+	v145 = rem u32 v42 v56
+	v146 = const u32 20
+	line "ownPosition" 30
+	v147 = mul u32 v57 v146
+	v148 = mul u32 v147 v56
+	v149 = add u32 v148 v145
+	v150 = convert u32 v141
+	v151 = mul u32 v150 v56
+	v152 = add u32 v149 v151
+	line "eachOwn" 166
+	v153 = lt bool v152 v40
+	branch b41 b48 v153
 b41:
-	jump b42
+	line "moveTile" 102
+	store p12 v143 v144
+	line "order.rank" 21
+	v154 = not u64 v2
+	v155 = and u64 v144 v154
+	line "order.rank" 30
+	v156 = and u64 v144 v2
+	v157 = ne bool v156 v55
+	branch b42 b43 v157
 b42:
-	line "eachOwn" 139
-	v146 = add i64 v113 v1
-	v147 = lt bool v146 v5
-	branch b43 b44 v147
+	line "order.rank" 39
+	v158 = neg u64 v155
+	jump b44 v158
 b43:
-	line "eachOwn" 101
-	jump b31 v146
+	jump b44 v155
 b44:
-	jump b45
+	v159 = phi u64
+	line "order.rank" 43
+	v160 = lt bool v4 v155
+	branch b45 b46 v160
 b45:
-	jump b46 v66
+	jump b47 v2
 b46:
-	v148 = phi i64
-	line "sortTile" 82
-	v149 = add i64 v148 v1
-	v150 = lt bool v149 v5
-	branch b47 b57 v150
+	jump b47 v159
 b47:
-	line "sortTile" 35
-	checkindex v149 v5
-	v151 = mul i64 v149 v17
-	v152 = load u32 p8 v151
-	v153 = const u32 256
-	line "sortTile" 125
-	v154 = rem u32 v152 v153
-	line "countInWarp" 33
-	v155 = rem u32 v41 v55
-	v156 = const u32 4294967295
-	jump b48 v0 v156
+	v161 = phi u64
+	line "order.rank" 55
+	v162 = xor u64 v161 v6
+	v163 = const u32 63
+	line "radixPass.digit" 34
+	v164 = and u32 v8 v163
+	v165 = convert u64 v164
+	v166 = shr u64 v162 v165
+	v167 = convert u8 v166
+	v168 = convert u32 v167
+	line "moveTile" 107
+	v169 = mul i64 v141 v17
+	store p10 v169 v168
+	line "eachOwn" 173
+	jump b39 v141
 b48:
-	v157 = phi i64
-	v158 = phi u32
-	v159 = const u32 1
-	line "countInWarp" 52
-	checkshift v157
-	v160 = convert u64 v157
-	v161 = shl u32 v159 v160
-	v162 = and u32 v154 v161
-	v163 = ne bool v162 v37
-	line "countInWarp" 61
-	v164 = ballot u32 v163
-	branch b49 b50 v163
+	line "eachOwn" 166
+	jump b39 v141
 b49:
-	jump b51 v164
+	jump b50
 b50:
-	line "countInWarp" 69
-	v165 = not u32 v164
-	jump b51 v165
+	jump b51 v71
 b51:
-	v166 = phi u32
-	line "countInWarp" 72
-	v167 = and u32 v158 v166
-	v168 = add i64 v157 v1
-	v169 = lt bool v168 v3
-	branch b52 b53 v169
+	v170 = phi i64
+	line "moveTile" 86
+	v171 = add i64 v170 v1
+	v172 = lt bool v171 v54
+	branch b52 b62 v172
 b52:
-	line "countInWarp" 43
-	jump b48 v168 v167
+	line "moveTile" 36
+	checkindex v171 v54
+	v173 = mul i64 v171 v17
+	v174 = load u32 p10 v173
+	v175 = const u32 256
+	line "moveTile" 129
+	v176 = rem u32 v174 v175
+	line "countInWarp" 33
+	v177 = rem u32 v42 v56
+	v178 = const u32 4294967295
+	jump b53 v0 v178
 b53:
-	line "countInWarp" 85
-	v170 = convert u64 v155
-	v171 = shl u32 v159 v170
-	v172 = add u32 v171 v156
-	v173 = and u32 v167 v172
-	v174 = onescount u32 v173
-	line "countInWarp" 96
-	v175 = call i64 0 v167 "Len32"
-	v176 = add i64 v175 v66
-	v177 = convert u32 v176
-	line "countInWarp" 107
-	v178 = eq bool v155 v177
-	branch b54 b55 v178
+	v179 = phi i64
+	v180 = phi u32
+	v181 = const u32 1
+	line "countInWarp" 52
+	checkshift v179
+	v182 = convert u64 v179
+	v183 = shl u32 v181 v182
+	v184 = and u32 v176 v183
+	v185 = ne bool v184 v38
+	line "countInWarp" 61
+	v186 = ballot u32 v185
+	branch b54 b55 v185
 b54:
-	line "countInWarp" 118
-	v179 = convert i64 v154
-	checkindex v179 v43
-	v180 = mul i64 v179 v17
-	v181 = add i64 v59 v180
-	v182 = add u32 v174 v159
-	v183 = atomic u32 p7 v181 v182 "add"
-	jump b56 v183
+	jump b56 v186
 b55:
-	jump b56 v37
+	line "countInWarp" 69
+	v187 = not u32 v186
+	jump b56 v187
 b56:
-	v184 = phi u32
-	line "countInWarp" 133
-	v185 = rem u32 v177 v55
-	v186 = convert i64 v185
-	v187 = shuffle u32 v184 v186
-	v188 = add u32 v187 v174
-	v189 = const u64 8
-	line "sortTile" 127
-	v190 = shl u32 v188 v189
-	v191 = add u32 v190 v152
-	store p8 v151 v191
-	jump b46 v149
+	v188 = phi u32
+	line "countInWarp" 72
+	v189 = and u32 v180 v188
+	v190 = add i64 v179 v1
+	v191 = lt bool v190 v3
+	branch b57 b58 v191
 b57:
-	line "sortTile" 135
+	line "countInWarp" 43
+	jump b53 v190 v189
+b58:
+	line "countInWarp" 85
+	v192 = convert u64 v177
+	v193 = shl u32 v181 v192
+	v194 = add u32 v193 v178
+	v195 = and u32 v189 v194
+	v196 = onescount u32 v195
+	line "countInWarp" 96
+	v197 = call i64 0 v189 "Len32"
+	v198 = add i64 v197 v71
+	v199 = convert u32 v198
+	line "countInWarp" 107
+	v200 = eq bool v177 v199
+	branch b59 b60 v200
+b59:
+	line "countInWarp" 118
+	v201 = convert i64 v176
+	checkindex v201 v44
+	v202 = mul i64 v201 v17
+	v203 = add i64 v60 v202
+	v204 = add u32 v196 v181
+	v205 = atomic u32 p7 v203 v204 "add"
+	jump b61 v205
+b60:
+	jump b61 v38
+b61:
+	v206 = phi u32
+	line "countInWarp" 133
+	v207 = rem u32 v199 v56
+	v208 = convert i64 v207
+	v209 = shuffle u32 v206 v208
+	v210 = add u32 v209 v196
+	v211 = const u64 8
+	line "moveTile" 131
+	v212 = shl u32 v210 v211
+	v213 = add u32 v212 v174
+	store p10 v173 v213
+	jump b51 v171
+b62:
+	line "moveTile" 139
 	barrier
 	line "workspace.findStarts" 30
-	clear p11
-	jump b58 v66 v37
-b58:
-	v192 = phi i64
-	v193 = phi u32
-	line "workspace.findStarts" 37
-	v194 = add i64 v192 v1
-	v195 = lt bool v194 v3
-	branch b59 b60 v195
-b59:
-	line "workspace.findStarts" 50
-	checkindex v194 v3
-	v196 = mul i64 v194 v58
-	line "workspace.findStarts" 52
-	checkindex v40 v43
-	v197 = mul i64 v40 v17
-	v198 = add i64 v196 v197
-	v199 = load u32 p7 v198
-	v200 = mul i64 v194 v17
-	store p11 v200 v199
-	line "workspace.findStarts" 57
-	v201 = load u32 p11 v200
-	v202 = add u32 v193 v201
-	line "workspace.findStarts" 39
-	jump b58 v194 v202
-b60:
-	line "workspace.sumOfLowerThreads" 41
-	v203 = rem u32 v41 v55
-	v204 = const u32 1
-	jump b61 v204 v193
-b61:
-	v205 = phi u32
-	v206 = phi u32
-	line "workspace.sumOfLowerThreads" 55
-	v207 = lt bool v205 v55
-	branch b62 b66 v207
-b62:
-	line "workspace.sumOfLowerThreads" 74
-	v208 = sub u32 v203 v205
-	v209 = rem u32 v208 v55
-	v210 = convert i64 v209
-	v211 = shuffle u32 v206 v210
-	line "workspace.sumOfLowerThreads" 82
-	v212 = le bool v205 v203
-	branch b63 b64 v212
+	clear p14
+	jump b63 v71 v38
 b63:
-	line "workspace.sumOfLowerThreads" 86
-	v213 = add u32 v206 v211
-	jump b65 v213
+	v214 = phi i64
+	v215 = phi u32
+	line "workspace.findStarts" 37
+	v216 = add i64 v214 v1
+	v217 = lt bool v216 v3
+	branch b64 b65 v217
 b64:
-	jump b65 v206
+	line "workspace.findStarts" 50
+	checkindex v216 v3
+	v218 = mul i64 v216 v59
+	line "workspace.findStarts" 52
+	checkindex v41 v44
+	v219 = mul i64 v41 v17
+	v220 = add i64 v218 v219
+	v221 = load u32 p7 v220
+	v222 = mul i64 v216 v17
+	store p14 v222 v221
+	line "workspace.findStarts" 57
+	v223 = load u32 p14 v222
+	v224 = add u32 v215 v223
+	line "workspace.findStarts" 39
+	jump b63 v216 v224
 b65:
-	v214 = phi u32
-	v215 = const u32 2
-	line "workspace.sumOfLowerThreads" 60
-	v216 = mul u32 v205 v215
-	line "workspace.sumOfLowerThreads" 48
-	jump b61 v216 v214
+	line "workspace.sumOfLowerThreads" 41
+	v225 = rem u32 v42 v56
+	v226 = const u32 1
+	jump b66 v226 v215
 b66:
-	v217 = const u32 31
-	line "workspace.sumOfLowerThreads" 90
-	v218 = eq bool v203 v217
-	branch b67 b68 v218
+	v227 = phi u32
+	v228 = phi u32
+	line "workspace.sumOfLowerThreads" 55
+	v229 = lt bool v227 v56
+	branch b67 b71 v229
 b67:
-	v219 = const i64 8192
-	line "workspace.sumOfLowerThreads" 100
-	v220 = mul i64 v57 v17
-	v221 = add i64 v220 v219
-	store p7 v221 v206
-	jump b69
+	line "workspace.sumOfLowerThreads" 74
+	v230 = sub u32 v225 v227
+	v231 = rem u32 v230 v56
+	v232 = convert i64 v231
+	v233 = shuffle u32 v228 v232
+	line "workspace.sumOfLowerThreads" 82
+	v234 = le bool v227 v225
+	branch b68 b69 v234
 b68:
-	jump b69
+	line "workspace.sumOfLowerThreads" 86
+	v235 = add u32 v228 v233
+	jump b70 v235
 b69:
+	jump b70 v228
+b70:
+	v236 = phi u32
+	v237 = const u32 2
+	line "workspace.sumOfLowerThreads" 60
+	v238 = mul u32 v227 v237
+	line "workspace.sumOfLowerThreads" 48
+	jump b66 v238 v236
+b71:
+	v239 = const u32 31
+	line "workspace.sumOfLowerThreads" 90
+	v240 = eq bool v225 v239
+	branch b72 b73 v240
+b72:
+	v241 = const i64 8192
+	line "workspace.sumOfLowerThreads" 100
+	v242 = mul i64 v58 v17
+	v243 = add i64 v242 v241
+	store p7 v243 v228
+	jump b74
+b73:
+	jump b74
+b74:
 	line "workspace.sumOfLowerThreads" 108
 	barrier
-	v222 = const i64 8192
-	jump b70 v66 v206
-b70:
-	v223 = phi i64
-	v224 = phi u32
-	line "workspace.sumOfLowerThreads" 46
-	v225 = add i64 v223 v1
-	v226 = lt bool v225 v3
-	branch b71 b74 v226
-b71:
-	line "workspace.sumOfLowerThreads" 121
-	checkindex v225 v3
-	v227 = mul i64 v225 v17
-	v228 = add i64 v227 v222
-	v229 = load u32 p7 v228
-	line "workspace.sumOfLowerThreads" 124
-	v230 = convert u32 v225
-	v231 = lt bool v230 v56
-	branch b72 b73 v231
-b72:
-	line "workspace.sumOfLowerThreads" 130
-	v232 = add u32 v224 v229
-	line "workspace.sumOfLowerThreads" 109
-	jump b70 v225 v232
-b73:
-	jump b70 v225 v224
-b74:
-	line "workspace.sumOfLowerThreads" 134
-	v233 = sub u32 v224 v193
-	v234 = const i64 8224
-	line "workspace.findStarts" 70
-	v235 = convert i64 v233
-	v236 = sub i64 v52 v235
-	line "workspace.findStarts" 71
-	checkindex v40 v43
-	v237 = mul i64 v40 v3
-	v238 = add i64 v237 v234
-	store p7 v238 v236
-	jump b75 v66 v233
+	v244 = const i64 8192
+	jump b75 v71 v228
 b75:
-	v239 = phi i64
-	v240 = phi u32
-	line "workspace.findStarts" 60
-	v241 = add i64 v239 v1
-	v242 = lt bool v241 v3
-	branch b76 b77 v242
+	v245 = phi i64
+	v246 = phi u32
+	line "workspace.sumOfLowerThreads" 46
+	v247 = add i64 v245 v1
+	v248 = lt bool v247 v3
+	branch b76 b79 v248
 b76:
-	line "workspace.findStarts" 30
-	checkindex v241 v3
-	v243 = mul i64 v241 v17
-	v244 = load u32 p11 v243
-	line "workspace.findStarts" 88
-	v245 = mul i64 v241 v58
-	v246 = mul i64 v40 v17
-	v247 = add i64 v245 v246
-	store p7 v247 v240
-	line "workspace.findStarts" 94
-	v248 = add u32 v240 v244
-	jump b75 v241 v248
+	line "workspace.sumOfLowerThreads" 121
+	checkindex v247 v3
+	v249 = mul i64 v247 v17
+	v250 = add i64 v249 v244
+	v251 = load u32 p7 v250
+	line "workspace.sumOfLowerThreads" 124
+	v252 = convert u32 v247
+	v253 = lt bool v252 v57
+	branch b77 b78 v253
 b77:
-	line "sortTile" 147
-	barrier
-	jump b78 v66
+	line "workspace.sumOfLowerThreads" 130
+	v254 = add u32 v246 v251
+	line "workspace.sumOfLowerThreads" 109
+	jump b75 v247 v254
 b78:
-	v249 = phi i64
-	v250 = add i64 v249 v1
-	v251 = lt bool v250 v5
-	branch b79 b80 v251
+	jump b75 v247 v246
 b79:
-	line "sortTile" 35
-	checkindex v250 v5
-	v252 = mul i64 v250 v17
-	v253 = load u32 p8 v252
-	v254 = const u32 256
-	line "sortTile" 161
-	v255 = rem u32 v253 v254
-	v256 = convert i64 v255
-	line "sortTile" 159
-	checkindex v256 v43
-	v257 = mul i64 v256 v17
-	v258 = add i64 v59 v257
-	v259 = load u32 p7 v258
-	v260 = const u64 8
-	v261 = shr u32 v253 v260
-	v262 = add u32 v259 v261
-	store p8 v252 v262
-	jump b78 v250
+	line "workspace.sumOfLowerThreads" 134
+	v255 = sub u32 v246 v215
+	v256 = const i64 8224
+	line "workspace.findStarts" 70
+	v257 = convert i64 v255
+	v258 = sub i64 v53 v257
+	line "workspace.findStarts" 71
+	checkindex v41 v44
+	v259 = mul i64 v41 v3
+	v260 = add i64 v259 v256
+	store p7 v260 v258
+	jump b80 v71 v255
 b80:
-	jump b81 v66
+	v261 = phi i64
+	v262 = phi u32
+	line "workspace.findStarts" 60
+	v263 = add i64 v261 v1
+	v264 = lt bool v263 v3
+	branch b81 b82 v264
 b81:
-	v263 = phi i64
-	line "sortTile" 156
-	v264 = add i64 v263 v1
-	v265 = lt bool v264 v5
-	branch b82 b83 v265
+	line "workspace.findStarts" 30
+	checkindex v263 v3
+	v265 = mul i64 v263 v17
+	v266 = load u32 p14 v265
+	line "workspace.findStarts" 88
+	v267 = mul i64 v263 v59
+	v268 = mul i64 v41 v17
+	v269 = add i64 v267 v268
+	store p7 v269 v262
+	line "workspace.findStarts" 94
+	v270 = add u32 v262 v266
+	jump b80 v263 v270
 b82:
-	line "sortTile" 65
-	checkindex v264 v5
-	v266 = mul i64 v264 v3
-	v267 = load u64 p9 v266
-	line "sortTile" 178
-	v268 = mul i64 v264 v17
-	v269 = load u32 p8 v268
-	v270 = const i64 10272
-	line "put" 23
-	v271 = rem u32 v269 v72
-	v272 = convert u32 v267
-	v273 = const i64 4096
-	v274 = convert i64 v271
-	line "put" 24
-	checkindex v274 v273
-	v275 = mul i64 v274 v17
-	v276 = add i64 v275 v270
-	store p7 v276 v272
-	v277 = const u64 32
-	v278 = const i64 26656
-	line "put" 40
-	v279 = shr u64 v267 v277
-	v280 = convert u32 v279
-	v281 = add i64 v275 v278
-	store p7 v281 v280
-	line "sortTile" 175
-	jump b81 v264
+	line "moveTile" 151
+	barrier
+	jump b83 v71
 b83:
-	line "sortTile" 185
-	barrier
-	line "sortTile" 187
-	v282 = load u32 p8 v0
-	v283 = load u32 p8 v17
-	v284 = load u32 p8 v3
-	v285 = load u32 p8 v26
-	v286 = load u32 p8 v5
-	v287 = load u32 p8 v54
-	v288 = load u32 p8 v7
-	v289 = load u32 p8 v60
-	v290 = load u32 p8 v9
-	v291 = load u32 p8 v61
-	v292 = load u32 p8 v11
-	v293 = load u32 p8 v62
-	v294 = load u32 p8 v13
-	v295 = load u32 p8 v63
-	v296 = load u32 p8 v64
-	v297 = load u32 p8 v65
-	store p8 v0 v282
-	store p8 v17 v283
-	store p8 v3 v284
-	store p8 v26 v285
-	store p8 v5 v286
-	store p8 v54 v287
-	store p8 v7 v288
-	store p8 v60 v289
-	store p8 v9 v290
-	store p8 v61 v291
-	store p8 v11 v292
-	store p8 v62 v293
-	store p8 v13 v294
-	store p8 v63 v295
-	store p8 v64 v296
-	store p8 v65 v297
-	v298 = load u32 p8 v0
-	v299 = load u32 p8 v17
-	v300 = load u32 p8 v3
-	v301 = load u32 p8 v26
-	v302 = load u32 p8 v5
-	v303 = load u32 p8 v54
-	v304 = load u32 p8 v7
-	v305 = load u32 p8 v60
-	v306 = load u32 p8 v9
-	v307 = load u32 p8 v61
-	v308 = load u32 p8 v11
-	v309 = load u32 p8 v62
-	v310 = load u32 p8 v13
-	v311 = load u32 p8 v63
-	v312 = load u32 p8 v64
-	v313 = load u32 p8 v65
-	line "movePairs" 78
-	clear p12
-	store p12 v0 v298
-	store p12 v17 v299
-	store p12 v3 v300
-	store p12 v26 v301
-	store p12 v5 v302
-	store p12 v54 v303
-	store p12 v7 v304
-	store p12 v60 v305
-	store p12 v9 v306
-	store p12 v61 v307
-	store p12 v11 v308
-	store p12 v62 v309
-	store p12 v13 v310
-	store p12 v63 v311
-	store p12 v64 v312
-	store p12 v65 v313
-	line "movePairs" 94
-	clear p13
-	line "eachOwn" 34
-	branch b84 b95 v73
+	v271 = phi i64
+	v272 = add i64 v271 v1
+	v273 = lt bool v272 v54
+	branch b84 b85 v273
 b84:
-	v314 = le bool v0 v33
-	branch b85 b94 v314
+	line "moveTile" 36
+	checkindex v272 v54
+	v274 = mul i64 v272 v17
+	v275 = load u32 p10 v274
+	v276 = const u32 256
+	line "moveTile" 165
+	v277 = rem u32 v275 v276
+	v278 = convert i64 v277
+	line "moveTile" 163
+	checkindex v278 v44
+	v279 = mul i64 v278 v17
+	v280 = add i64 v60 v279
+	v281 = load u32 p7 v280
+	v282 = const u64 8
+	v283 = shr u32 v275 v282
+	v284 = add u32 v281 v283
+	store p10 v274 v284
+	jump b83 v272
 b85:
-	v315 = const i64 -4096
-	line "eachOwn" 50
-	v316 = add i64 v20 v315
-	v317 = le bool v33 v316
-	branch b86 b93 v317
-b86:
-	line "eachOwn" 56
-	clear p14
-	v318 = const u32 16
-	line "ownPosition" 30
-	v319 = mul u32 v56 v318
-	v320 = mul u32 v319 v55
-	v321 = add u32 v320 v203
-	line "eachOwn" 67
-	v322 = convert i64 v321
-	v323 = add i64 v33 v322
-	jump b87 v66
-b87:
-	v324 = phi i64
-	line "eachOwn" 74
-	v325 = add i64 v324 v1
-	v326 = lt bool v325 v5
-	branch b88 b89 v326
-b88:
-	line "eachOwn" 85
-	v327 = mul i64 v325 v9
-	v328 = add i64 v323 v327
-	line "eachOwn" 81
-	checkindex v328 v20
-	v329 = load u64 p5 v328
-	line "eachOwn" 78
-	checkindex v325 v5
-	v330 = mul i64 v325 v3
-	store p14 v330 v329
-	line "eachOwn" 72
-	jump b87 v325
-b89:
-	jump b90 v66
-b90:
-	v331 = phi i64
-	line "eachOwn" 78
-	v332 = add i64 v331 v1
-	v333 = lt bool v332 v5
-	branch b91 b92 v333
-b91:
-	line "eachOwn" 56
-	checkindex v332 v5
-	v334 = mul i64 v332 v3
-	v335 = load u64 p14 v334
-	line "movePairs" 116
-	store p13 v334 v335
-	line "eachOwn" 97
-	jump b90 v332
-b92:
-	jump b105
-b93:
-	jump b96
-b94:
-	jump b96
-b95:
-	jump b96
-b96:
-	jump b97 v0
-b97:
-	v336 = phi i64
-	v337 = const u32 16
-	line "ownPosition" 30
-	v338 = mul u32 v56 v337
-	v339 = mul u32 v338 v55
-	v340 = add u32 v339 v203
-	v341 = convert u32 v336
-	v342 = mul u32 v341 v55
-	v343 = add u32 v340 v342
-	line "eachOwn" 119
-	v344 = convert i64 v343
-	v345 = add i64 v33 v344
-	line "eachOwn" 122
-	v346 = lt bool v343 v39
-	branch b98 b101 v346
-b98:
-	v347 = convert u64 v345
-	v348 = convert u64 v20
-	v349 = lt bool v347 v348
-	branch b99 b100 v349
-b99:
-	line "eachOwn" 142
-	checkindex v345 v20
-	v350 = load u64 p5 v345
-	line "movePairs" 116
-	checkindex v336 v5
-	v351 = mul i64 v336 v3
-	store p13 v351 v350
-	jump b102
-b100:
-	jump b102
-b101:
-	jump b102
-b102:
-	line "eachOwn" 139
-	v352 = add i64 v336 v1
-	v353 = lt bool v352 v5
-	branch b103 b104 v353
-b103:
-	line "eachOwn" 101
-	jump b97 v352
-b104:
-	jump b105
-b105:
-	line "movePairs" 120
+	line "exchange" 32
 	clear p15
-	line "storeKeys" 30
+	line "exchange" 50
+	barrier
+	jump b86 v71
+b86:
+	v285 = phi i64
+	line "exchange" 54
+	v286 = add i64 v285 v1
+	v287 = lt bool v286 v54
+	branch b87 b88 v287
+b87:
+	checkindex v286 v54
+	v288 = mul i64 v286 v17
+	v289 = load u32 p10 v288
+	v290 = const i64 10272
+	v291 = const u32 5119
+	line "exchange" 59
+	v292 = min u32 v289 v291
+	v293 = mul i64 v286 v3
+	v294 = load u64 p12 v293
+	v295 = shr u64 v294 v55
+	v296 = convert u32 v295
+	v297 = const i64 5120
+	v298 = convert i64 v292
+	line "exchange" 60
+	checkindex v298 v297
+	v299 = mul i64 v298 v17
+	v300 = add i64 v299 v290
+	store p7 v300 v296
+	line "exchange" 51
+	jump b86 v286
+b88:
+	line "exchange" 80
+	barrier
+	v301 = const i64 80
+	v302 = const i64 88
+	v303 = const i64 96
+	v304 = const i64 104
+	v305 = const i64 112
+	v306 = const i64 120
+	v307 = const i64 128
+	v308 = const i64 136
+	v309 = const i64 144
+	v310 = const i64 152
+	jump b89 v71
+b89:
+	v311 = phi i64
+	line "exchange" 83
+	v312 = add i64 v311 v1
+	v313 = lt bool v312 v54
+	branch b90 b91 v313
+b90:
+	v314 = const i64 10272
+	line "sortedPosition" 17
+	v315 = convert u32 v312
+	v316 = const u32 256
+	v317 = mul u32 v315 v316
+	v318 = add u32 v317 v42
+	v319 = const i64 5120
+	line "exchange" 96
+	v320 = convert i64 v318
+	checkindex v320 v319
+	v321 = mul i64 v320 v17
+	v322 = add i64 v321 v314
+	v323 = load u32 p7 v322
+	v324 = convert u64 v323
+	v325 = shl u64 v324 v55
+	line "exchange" 87
+	checkindex v312 v54
+	v326 = mul i64 v312 v3
+	v327 = load u64 p15 v326
+	v328 = or u64 v327 v325
+	store p15 v326 v328
+	line "exchange" 81
+	jump b89 v312
+b91:
+	v329 = const u64 32
+	line "exchange" 50
+	barrier
+	jump b92 v71
+b92:
+	v330 = phi i64
+	line "exchange" 54
+	v331 = add i64 v330 v1
+	v332 = lt bool v331 v54
+	branch b93 b94 v332
+b93:
+	checkindex v331 v54
+	v333 = mul i64 v331 v17
+	v334 = load u32 p10 v333
+	v335 = const i64 10272
+	v336 = const u32 5119
+	line "exchange" 59
+	v337 = min u32 v334 v336
+	v338 = mul i64 v331 v3
+	v339 = load u64 p12 v338
+	v340 = shr u64 v339 v329
+	v341 = convert u32 v340
+	v342 = const i64 5120
+	v343 = convert i64 v337
+	line "exchange" 60
+	checkindex v343 v342
+	v344 = mul i64 v343 v17
+	v345 = add i64 v344 v335
+	store p7 v345 v341
+	line "exchange" 51
+	jump b92 v331
+b94:
+	line "exchange" 80
+	barrier
+	jump b95 v71
+b95:
+	v346 = phi i64
+	line "exchange" 83
+	v347 = add i64 v346 v1
+	v348 = lt bool v347 v54
+	branch b96 b97 v348
+b96:
+	v349 = const i64 10272
+	line "sortedPosition" 17
+	v350 = convert u32 v347
+	v351 = const u32 256
+	v352 = mul u32 v350 v351
+	v353 = add u32 v352 v42
+	v354 = const i64 5120
+	line "exchange" 96
+	v355 = convert i64 v353
+	checkindex v355 v354
+	v356 = mul i64 v355 v17
+	v357 = add i64 v356 v349
+	v358 = load u32 p7 v357
+	v359 = convert u64 v358
+	v360 = shl u64 v359 v329
+	line "exchange" 87
+	checkindex v347 v54
+	v361 = mul i64 v347 v3
+	v362 = load u64 p15 v361
+	v363 = or u64 v362 v360
+	store p15 v361 v363
+	line "exchange" 81
+	jump b95 v347
+b97:
+	line "exchange" 134
+	v364 = load u64 p15 v0
+	v365 = load u64 p15 v3
+	v366 = load u64 p15 v5
+	v367 = load u64 p15 v7
+	v368 = load u64 p15 v9
+	v369 = load u64 p15 v11
+	v370 = load u64 p15 v13
+	v371 = load u64 p15 v65
+	v372 = load u64 p15 v67
+	v373 = load u64 p15 v69
+	v374 = load u64 p15 v301
+	v375 = load u64 p15 v302
+	v376 = load u64 p15 v303
+	v377 = load u64 p15 v304
+	v378 = load u64 p15 v305
+	v379 = load u64 p15 v306
+	v380 = load u64 p15 v307
+	v381 = load u64 p15 v308
+	v382 = load u64 p15 v309
+	v383 = load u64 p15 v310
+	store p15 v0 v364
+	store p15 v3 v365
+	store p15 v5 v366
+	store p15 v7 v367
+	store p15 v9 v368
+	store p15 v11 v369
+	store p15 v13 v370
+	store p15 v65 v371
+	store p15 v67 v372
+	store p15 v69 v373
+	store p15 v301 v374
+	store p15 v302 v375
+	store p15 v303 v376
+	store p15 v304 v377
+	store p15 v305 v378
+	store p15 v306 v379
+	store p15 v307 v380
+	store p15 v308 v381
+	store p15 v309 v382
+	store p15 v310 v383
+	v384 = load u64 p15 v0
+	v385 = load u64 p15 v3
+	v386 = load u64 p15 v5
+	v387 = load u64 p15 v7
+	v388 = load u64 p15 v9
+	v389 = load u64 p15 v11
+	v390 = load u64 p15 v13
+	v391 = load u64 p15 v65
+	v392 = load u64 p15 v67
+	v393 = load u64 p15 v69
+	v394 = load u64 p15 v301
+	v395 = load u64 p15 v302
+	v396 = load u64 p15 v303
+	v397 = load u64 p15 v304
+	v398 = load u64 p15 v305
+	v399 = load u64 p15 v306
+	v400 = load u64 p15 v307
+	v401 = load u64 p15 v308
+	v402 = load u64 p15 v309
+	v403 = load u64 p15 v310
+	line "moveTile" 175
 	clear p16
-	jump b106 v0
-b106:
-	v354 = phi i64
-	line "storeKeys" 40
-	v355 = convert u32 v354
-	v356 = const u32 256
-	v357 = mul u32 v355 v356
-	v358 = add u32 v357 v41
-	v359 = const u64 32
-	v360 = const i64 26656
-	v361 = const i64 4096
-	line "get" 33
-	v362 = convert i64 v358
-	line "get" 34
-	checkindex v362 v361
-	v363 = mul i64 v362 v17
-	v364 = add i64 v363 v360
-	v365 = load u32 p7 v364
-	v366 = convert u64 v365
-	v367 = shl u64 v366 v359
-	v368 = const i64 10272
-	v369 = add i64 v363 v368
-	v370 = load u32 p7 v369
-	v371 = convert u64 v370
-	v372 = or u64 v367 v371
+	store p16 v0 v384
+	store p16 v3 v385
+	store p16 v5 v386
+	store p16 v7 v387
+	store p16 v9 v388
+	store p16 v11 v389
+	store p16 v13 v390
+	store p16 v65 v391
+	store p16 v67 v392
+	store p16 v69 v393
+	store p16 v301 v394
+	store p16 v302 v395
+	store p16 v303 v396
+	store p16 v304 v397
+	store p16 v305 v398
+	store p16 v306 v399
+	store p16 v307 v400
+	store p16 v308 v401
+	store p16 v309 v402
+	store p16 v310 v403
+	jump b98 v71
+b98:
+	v404 = phi i64
+	v405 = add i64 v404 v1
+	v406 = lt bool v405 v54
+	branch b99 b117 v406
+b99:
+	checkindex v405 v54
+	v407 = mul i64 v405 v3
+	v408 = load u64 p16 v407
 	line "order.rank" 21
-	v373 = not u64 v2
-	v374 = and u64 v372 v373
+	v409 = not u64 v2
+	v410 = and u64 v408 v409
 	line "order.rank" 30
-	v375 = and u64 v372 v2
-	v376 = ne bool v375 v53
-	branch b107 b108 v376
-b107:
+	v411 = and u64 v408 v2
+	v412 = ne bool v411 v55
+	branch b100 b101 v412
+b100:
 	line "order.rank" 39
-	v377 = neg u64 v374
-	jump b109 v377
-b108:
-	jump b109 v374
-b109:
-	v378 = phi u64
+	v413 = neg u64 v410
+	jump b102 v413
+b101:
+	jump b102 v410
+b102:
+	v414 = phi u64
 	line "order.rank" 43
-	v379 = lt bool v4 v374
-	branch b110 b111 v379
-b110:
-	jump b112 v2
-b111:
-	jump b112 v378
-b112:
-	v380 = phi u64
+	v415 = lt bool v4 v410
+	branch b103 b104 v415
+b103:
+	jump b105 v2
+b104:
+	jump b105 v414
+b105:
+	v416 = phi u64
 	line "order.rank" 55
-	v381 = xor u64 v380 v6
-	v382 = const u32 63
+	v417 = xor u64 v416 v6
+	v418 = const u32 63
 	line "radixPass.digit" 34
-	v383 = and u32 v8 v382
-	v384 = convert u64 v383
-	v385 = shr u64 v381 v384
-	v386 = convert u8 v385
-	v387 = convert u32 v386
+	v419 = and u32 v8 v418
+	v420 = convert u64 v419
+	v421 = shr u64 v417 v420
+	v422 = convert u8 v421
+	v423 = convert u32 v422
 	line "packedDigits.add" 21
-	v388 = div i64 v354 v17
-	v389 = rem i64 v354 v17
-	v390 = mul i64 v389 v3
+	v424 = div i64 v405 v17
+	v425 = rem i64 v405 v17
+	v426 = mul i64 v425 v3
 	line "packedDigits.add" 24
-	checkshift v390
-	v391 = convert u64 v390
-	v392 = shl u32 v387 v391
+	checkshift v426
+	v427 = convert u64 v426
+	v428 = shl u32 v423 v427
 	line "packedDigits.add" 19
-	checkindex v388 v17
-	v393 = mul i64 v388 v17
-	v394 = load u32 p16 v393
-	v395 = or u32 v394 v392
-	store p16 v393 v395
+	checkindex v424 v19
+	v429 = mul i64 v424 v17
+	v430 = load u32 p11 v429
+	v431 = or u32 v430 v428
+	store p11 v429 v431
+	line "sortedPosition" 17
+	v432 = convert u32 v405
+	v433 = const u32 256
+	v434 = mul u32 v432 v433
+	v435 = add u32 v434 v42
 	line "order.rank" 34
-	branch b113 b114 v376
-b113:
+	branch b106 b107 v412
+b106:
 	line "order.rank" 39
-	v396 = neg u64 v374
-	jump b115 v396
-b114:
-	jump b115 v374
-b115:
-	v397 = phi u64
+	v436 = neg u64 v410
+	jump b108 v436
+b107:
+	jump b108 v410
+b108:
+	v437 = phi u64
 	line "order.rank" 43
-	branch b116 b117 v379
-b116:
-	jump b118 v2
-b117:
-	jump b118 v397
-b118:
-	v398 = phi u64
+	branch b109 b110 v415
+b109:
+	jump b111 v2
+b110:
+	jump b111 v437
+b111:
+	v438 = phi u64
 	line "order.rank" 55
-	v399 = xor u64 v398 v6
+	v439 = xor u64 v438 v6
 	line "radixPass.digit" 30
-	v400 = shr u64 v399 v384
-	v401 = convert u8 v400
-	v402 = convert u32 v401
+	v440 = shr u64 v439 v420
+	v441 = convert u8 v440
+	v442 = convert u32 v441
 	line "store" 33
-	v403 = convert i64 v402
-	checkindex v403 v43
-	v404 = mul i64 v403 v3
-	v405 = add i64 v404 v234
-	v406 = load i64 p7 v405
-	v407 = add i64 v406 v362
+	v443 = convert i64 v442
+	checkindex v443 v44
+	v444 = mul i64 v443 v3
+	v445 = add i64 v444 v256
+	v446 = load i64 p7 v445
+	v447 = convert i64 v435
+	v448 = add i64 v446 v447
 	line "store" 41
-	v408 = lt bool v358 v39
-	branch b119 b122 v408
-b119:
-	v409 = convert u64 v407
-	v410 = convert u64 v16
-	v411 = lt bool v409 v410
-	branch b120 b121 v411
-b120:
+	v449 = lt bool v435 v40
+	branch b112 b115 v449
+b112:
+	v450 = convert u64 v448
+	v451 = convert u64 v16
+	v452 = lt bool v450 v451
+	branch b113 b114 v452
+b113:
 	line "store" 58
-	checkindex v407 v16
-	store p2 v407 v372
-	jump b123
-b121:
-	jump b123
-b122:
-	jump b123
-b123:
-	line "storeKeys" 67
-	v412 = add i64 v354 v1
-	v413 = lt bool v412 v5
-	branch b124 b125 v413
-b124:
-	line "storeKeys" 33
-	jump b106 v412
-b125:
-	line "storeKeys" 79
-	v414 = load u32 p16 v0
-	v415 = load u32 p16 v17
-	v416 = load u32 p16 v3
-	v417 = load u32 p16 v26
-	store p16 v0 v414
-	store p16 v17 v415
-	store p16 v3 v416
-	store p16 v26 v417
-	v418 = load u32 p16 v0
-	v419 = load u32 p16 v17
-	v420 = load u32 p16 v3
-	v421 = load u32 p16 v26
-	line "movePairs" 120
-	store p15 v0 v418
-	store p15 v17 v419
-	store p15 v3 v420
-	store p15 v26 v421
-	line "movePairs" 132
-	barrier
-	jump b126 v66
-b126:
-	v422 = phi i64
-	v423 = add i64 v422 v1
-	v424 = lt bool v423 v5
-	branch b127 b128 v424
-b127:
+	checkindex v448 v16
+	store p2 v448 v408
+	jump b116
+b114:
+	jump b116
+b115:
+	jump b116
+b116:
+	line "moveTile" 171
+	jump b98 v405
+b117:
+	line "moveTile" 211
+	v453 = load u32 p10 v0
+	v454 = load u32 p10 v17
+	v455 = load u32 p10 v3
+	v456 = load u32 p10 v27
+	v457 = load u32 p10 v5
+	v458 = load u32 p10 v54
+	v459 = load u32 p10 v7
+	v460 = load u32 p10 v61
+	v461 = load u32 p10 v9
+	v462 = load u32 p10 v62
+	v463 = load u32 p10 v11
+	v464 = load u32 p10 v63
+	v465 = load u32 p10 v13
+	v466 = load u32 p10 v64
+	v467 = load u32 p10 v65
+	v468 = load u32 p10 v66
+	v469 = load u32 p10 v67
+	v470 = load u32 p10 v68
+	v471 = load u32 p10 v69
+	v472 = load u32 p10 v70
+	v473 = load u32 p11 v0
+	v474 = load u32 p11 v17
+	v475 = load u32 p11 v3
+	v476 = load u32 p11 v27
+	v477 = load u32 p11 v5
+	store p10 v0 v453
+	store p10 v17 v454
+	store p10 v3 v455
+	store p10 v27 v456
+	store p10 v5 v457
+	store p10 v54 v458
+	store p10 v7 v459
+	store p10 v61 v460
+	store p10 v9 v461
+	store p10 v62 v462
+	store p10 v11 v463
+	store p10 v63 v464
+	store p10 v13 v465
+	store p10 v64 v466
+	store p10 v65 v467
+	store p10 v66 v468
+	store p10 v67 v469
+	store p10 v68 v470
+	store p10 v69 v471
+	store p10 v70 v472
+	store p11 v0 v473
+	store p11 v17 v474
+	store p11 v3 v475
+	store p11 v27 v476
+	store p11 v5 v477
+	v478 = load u32 p10 v0
+	v479 = load u32 p10 v17
+	v480 = load u32 p10 v3
+	v481 = load u32 p10 v27
+	v482 = load u32 p10 v5
+	v483 = load u32 p10 v54
+	v484 = load u32 p10 v7
+	v485 = load u32 p10 v61
+	v486 = load u32 p10 v9
+	v487 = load u32 p10 v62
+	v488 = load u32 p10 v11
+	v489 = load u32 p10 v63
+	v490 = load u32 p10 v13
+	v491 = load u32 p10 v64
+	v492 = load u32 p10 v65
+	v493 = load u32 p10 v66
+	v494 = load u32 p10 v67
+	v495 = load u32 p10 v68
+	v496 = load u32 p10 v69
+	v497 = load u32 p10 v70
+	v498 = load u32 p11 v0
+	v499 = load u32 p11 v17
+	v500 = load u32 p11 v3
+	v501 = load u32 p11 v27
+	v502 = load u32 p11 v5
 	line "movePairs" 78
-	checkindex v423 v5
-	v425 = mul i64 v423 v17
-	v426 = load u32 p12 v425
-	line "movePairs" 145
-	v427 = mul i64 v423 v3
-	v428 = load u64 p13 v427
-	line "put" 26
-	v429 = rem u32 v426 v72
-	v430 = convert u32 v428
-	v431 = convert i64 v429
-	line "put" 24
-	checkindex v431 v361
-	v432 = mul i64 v431 v17
-	v433 = add i64 v432 v368
-	store p7 v433 v430
-	line "put" 50
-	v434 = shr u64 v428 v359
-	v435 = convert u32 v434
-	v436 = add i64 v432 v360
-	store p7 v436 v435
-	line "movePairs" 141
-	jump b126 v423
+	store p8 v0 v478
+	store p8 v17 v479
+	store p8 v3 v480
+	store p8 v27 v481
+	store p8 v5 v482
+	store p8 v54 v483
+	store p8 v7 v484
+	store p8 v61 v485
+	store p8 v9 v486
+	store p8 v62 v487
+	store p8 v11 v488
+	store p8 v63 v489
+	store p8 v13 v490
+	store p8 v64 v491
+	store p8 v65 v492
+	store p8 v66 v493
+	store p8 v67 v494
+	store p8 v68 v495
+	store p8 v69 v496
+	store p8 v70 v497
+	store p9 v0 v498
+	store p9 v17 v499
+	store p9 v3 v500
+	store p9 v27 v501
+	store p9 v5 v502
+	line "movePairs" 96
+	clear p17
+	line "eachOwn" 33
+	clear p18
+	line "eachOwn" 41
+	branch b118 b129 v78
+b118:
+	v503 = le bool v0 v34
+	branch b119 b128 v503
+b119:
+	v504 = const i64 -5120
+	line "eachOwn" 57
+	v505 = add i64 v21 v504
+	v506 = le bool v34 v505
+	branch b120 b127 v506
+b120:
+	v507 = const u32 20
+	line "ownPosition" 30
+	v508 = mul u32 v57 v507
+	v509 = mul u32 v508 v56
+	v510 = add u32 v509 v225
+	line "eachOwn" 67
+	v511 = convert i64 v510
+	v512 = add i64 v34 v511
+	jump b121 v71
+b121:
+	v513 = phi i64
+	line "eachOwn" 74
+	v514 = add i64 v513 v1
+	v515 = lt bool v514 v54
+	branch b122 b123 v515
+b122:
+	line "eachOwn" 85
+	v516 = mul i64 v514 v9
+	v517 = add i64 v512 v516
+	line "eachOwn" 81
+	checkindex v517 v21
+	v518 = load u64 p5 v517
+	line "eachOwn" 78
+	checkindex v514 v54
+	v519 = mul i64 v514 v3
+	store p18 v519 v518
+	line "eachOwn" 72
+	jump b121 v514
+b123:
+	jump b124 v71
+b124:
+	v520 = phi i64
+	line "eachOwn" 78
+	v521 = add i64 v520 v1
+	v522 = lt bool v521 v54
+	branch b125 b126 v522
+b125:
+	line "eachOwn" 33
+	checkindex v521 v54
+	v523 = mul i64 v521 v3
+	v524 = load u64 p18 v523
+	line "movePairs" 118
+	store p17 v523 v524
+	line "eachOwn" 97
+	jump b124 v521
+b126:
+	jump b144
+b127:
+	jump b130
 b128:
-	line "movePairs" 151
-	barrier
-	jump b129 v0
+	jump b130
 b129:
-	v437 = phi i64
-	line "movePairs" 159
-	v438 = convert u32 v437
-	v439 = mul u32 v438 v356
-	v440 = add u32 v439 v41
-	line "packedDigits.at" 21
-	v441 = div i64 v437 v17
-	line "packedDigits.at" 19
-	checkindex v441 v17
-	v442 = mul i64 v441 v17
-	v443 = load u32 p15 v442
-	v444 = rem i64 v437 v17
-	v445 = mul i64 v444 v3
-	line "packedDigits.at" 23
-	checkshift v445
-	v446 = convert u64 v445
-	v447 = shr u32 v443 v446
-	v448 = rem u32 v447 v356
-	line "get" 34
-	v449 = convert i64 v440
-	checkindex v449 v361
-	v450 = mul i64 v449 v17
-	v451 = add i64 v450 v360
-	v452 = load u32 p7 v451
-	v453 = convert u64 v452
-	v454 = shl u64 v453 v359
-	v455 = add i64 v450 v368
-	v456 = load u32 p7 v455
-	v457 = convert u64 v456
-	v458 = or u64 v454 v457
-	line "store" 33
-	v459 = convert i64 v448
-	checkindex v459 v43
-	v460 = mul i64 v459 v3
-	v461 = add i64 v460 v234
-	v462 = load i64 p7 v461
-	v463 = add i64 v462 v449
-	line "store" 41
-	v464 = lt bool v440 v39
-	branch b130 b133 v464
+	jump b130
 b130:
-	v465 = convert u64 v463
-	v466 = convert u64 v19
-	v467 = lt bool v465 v466
-	branch b131 b132 v467
+	line "eachOwn" 105
+	branch b131 b132 v43
 b131:
-	line "store" 58
-	checkindex v463 v19
-	store p4 v463 v458
 	jump b134
 b132:
-	jump b134
+	v525 = eq bool v21 v0
+	branch b133 b135 v525
 b133:
 	jump b134
 b134:
-	line "movePairs" 167
-	v468 = add i64 v437 v1
-	v469 = lt bool v468 v5
-	branch b135 b136 v469
+	jump b144
 b135:
-	line "movePairs" 152
-	jump b129 v468
+	jump b136 v71
 b136:
-	jump b137
+	v526 = phi i64
+	line "eachOwn" 117
+	v527 = add i64 v526 v1
+	v528 = lt bool v527 v54
+	branch b137 b138 v528
 b137:
-	line "movePairs" 167
+	v529 = const u32 20
+	line "ownPosition" 30
+	v530 = mul u32 v57 v529
+	v531 = mul u32 v530 v56
+	v532 = add u32 v531 v225
+	v533 = convert u32 v527
+	v534 = mul u32 v533 v56
+	v535 = add u32 v532 v534
+	v536 = const u32 4294967295
+	line "eachOwn" 136
+	v537 = add u32 v40 v536
+	v538 = min u32 v535 v537
+	v539 = convert i64 v538
+	v540 = add i64 v34 v539
+	line "eachOwn" 152
+	v541 = add i64 v21 v71
+	v542 = min i64 v540 v541
+	v543 = max i64 v542 v0
+	line "eachOwn" 143
+	checkindex v543 v21
+	v544 = load u64 p5 v543
+	line "eachOwn" 140
+	checkindex v527 v54
+	v545 = mul i64 v527 v3
+	store p18 v545 v544
+	line "eachOwn" 115
+	jump b136 v527
+b138:
+	jump b139 v71
+b139:
+	v546 = phi i64
+	line "eachOwn" 140
+	v547 = add i64 v546 v1
+	v548 = lt bool v547 v54
+	branch b140 b143 v548
+b140:
+	line "eachOwn" 33
+	checkindex v547 v54
+	v549 = mul i64 v547 v3
+	v550 = load u64 p18 v549
+	v551 = const u32 20
+	line "ownPosition" 30
+	v552 = mul u32 v57 v551
+	v553 = mul u32 v552 v56
+	v554 = add u32 v553 v225
+	v555 = convert u32 v547
+	v556 = mul u32 v555 v56
+	v557 = add u32 v554 v556
+	line "eachOwn" 166
+	v558 = lt bool v557 v40
+	branch b141 b142 v558
+b141:
+	line "movePairs" 118
+	store p17 v549 v550
+	line "eachOwn" 173
+	jump b139 v547
+b142:
+	line "eachOwn" 166
+	jump b139 v547
+b143:
+	jump b144
+b144:
+	line "exchange" 32
+	clear p19
+	line "exchange" 50
+	barrier
+	jump b145 v71
+b145:
+	v559 = phi i64
+	line "exchange" 54
+	v560 = add i64 v559 v1
+	v561 = lt bool v560 v54
+	branch b146 b147 v561
+b146:
+	checkindex v560 v54
+	v562 = mul i64 v560 v17
+	v563 = load u32 p8 v562
+	v564 = const i64 10272
+	v565 = const u32 5119
+	line "exchange" 59
+	v566 = min u32 v563 v565
+	v567 = mul i64 v560 v3
+	v568 = load u64 p17 v567
+	v569 = shr u64 v568 v55
+	v570 = convert u32 v569
+	v571 = const i64 5120
+	v572 = convert i64 v566
+	line "exchange" 60
+	checkindex v572 v571
+	v573 = mul i64 v572 v17
+	v574 = add i64 v573 v564
+	store p7 v574 v570
+	line "exchange" 51
+	jump b145 v560
+b147:
+	line "exchange" 80
+	barrier
+	jump b148 v71
+b148:
+	v575 = phi i64
+	line "exchange" 83
+	v576 = add i64 v575 v1
+	v577 = lt bool v576 v54
+	branch b149 b150 v577
+b149:
+	v578 = const i64 10272
+	line "sortedPosition" 17
+	v579 = convert u32 v576
+	v580 = const u32 256
+	v581 = mul u32 v579 v580
+	v582 = add u32 v581 v42
+	v583 = const i64 5120
+	line "exchange" 96
+	v584 = convert i64 v582
+	checkindex v584 v583
+	v585 = mul i64 v584 v17
+	v586 = add i64 v585 v578
+	v587 = load u32 p7 v586
+	v588 = convert u64 v587
+	v589 = shl u64 v588 v55
+	line "exchange" 87
+	checkindex v576 v54
+	v590 = mul i64 v576 v3
+	v591 = load u64 p19 v590
+	v592 = or u64 v591 v589
+	store p19 v590 v592
+	line "exchange" 81
+	jump b148 v576
+b150:
+	line "exchange" 50
+	barrier
+	jump b151 v71
+b151:
+	v593 = phi i64
+	line "exchange" 54
+	v594 = add i64 v593 v1
+	v595 = lt bool v594 v54
+	branch b152 b153 v595
+b152:
+	checkindex v594 v54
+	v596 = mul i64 v594 v17
+	v597 = load u32 p8 v596
+	v598 = const i64 10272
+	v599 = const u32 5119
+	line "exchange" 59
+	v600 = min u32 v597 v599
+	v601 = mul i64 v594 v3
+	v602 = load u64 p17 v601
+	v603 = shr u64 v602 v329
+	v604 = convert u32 v603
+	v605 = const i64 5120
+	v606 = convert i64 v600
+	line "exchange" 60
+	checkindex v606 v605
+	v607 = mul i64 v606 v17
+	v608 = add i64 v607 v598
+	store p7 v608 v604
+	line "exchange" 51
+	jump b151 v594
+b153:
+	line "exchange" 80
+	barrier
+	jump b154 v71
+b154:
+	v609 = phi i64
+	line "exchange" 83
+	v610 = add i64 v609 v1
+	v611 = lt bool v610 v54
+	branch b155 b156 v611
+b155:
+	v612 = const i64 10272
+	line "sortedPosition" 17
+	v613 = convert u32 v610
+	v614 = const u32 256
+	v615 = mul u32 v613 v614
+	v616 = add u32 v615 v42
+	v617 = const i64 5120
+	line "exchange" 96
+	v618 = convert i64 v616
+	checkindex v618 v617
+	v619 = mul i64 v618 v17
+	v620 = add i64 v619 v612
+	v621 = load u32 p7 v620
+	v622 = convert u64 v621
+	v623 = shl u64 v622 v329
+	line "exchange" 87
+	checkindex v610 v54
+	v624 = mul i64 v610 v3
+	v625 = load u64 p19 v624
+	v626 = or u64 v625 v623
+	store p19 v624 v626
+	line "exchange" 81
+	jump b154 v610
+b156:
+	line "exchange" 134
+	v627 = load u64 p19 v0
+	v628 = load u64 p19 v3
+	v629 = load u64 p19 v5
+	v630 = load u64 p19 v7
+	v631 = load u64 p19 v9
+	v632 = load u64 p19 v11
+	v633 = load u64 p19 v13
+	v634 = load u64 p19 v65
+	v635 = load u64 p19 v67
+	v636 = load u64 p19 v69
+	v637 = load u64 p19 v301
+	v638 = load u64 p19 v302
+	v639 = load u64 p19 v303
+	v640 = load u64 p19 v304
+	v641 = load u64 p19 v305
+	v642 = load u64 p19 v306
+	v643 = load u64 p19 v307
+	v644 = load u64 p19 v308
+	v645 = load u64 p19 v309
+	v646 = load u64 p19 v310
+	store p19 v0 v627
+	store p19 v3 v628
+	store p19 v5 v629
+	store p19 v7 v630
+	store p19 v9 v631
+	store p19 v11 v632
+	store p19 v13 v633
+	store p19 v65 v634
+	store p19 v67 v635
+	store p19 v69 v636
+	store p19 v301 v637
+	store p19 v302 v638
+	store p19 v303 v639
+	store p19 v304 v640
+	store p19 v305 v641
+	store p19 v306 v642
+	store p19 v307 v643
+	store p19 v308 v644
+	store p19 v309 v645
+	store p19 v310 v646
+	v647 = load u64 p19 v0
+	v648 = load u64 p19 v3
+	v649 = load u64 p19 v5
+	v650 = load u64 p19 v7
+	v651 = load u64 p19 v9
+	v652 = load u64 p19 v11
+	v653 = load u64 p19 v13
+	v654 = load u64 p19 v65
+	v655 = load u64 p19 v67
+	v656 = load u64 p19 v69
+	v657 = load u64 p19 v301
+	v658 = load u64 p19 v302
+	v659 = load u64 p19 v303
+	v660 = load u64 p19 v304
+	v661 = load u64 p19 v305
+	v662 = load u64 p19 v306
+	v663 = load u64 p19 v307
+	v664 = load u64 p19 v308
+	v665 = load u64 p19 v309
+	v666 = load u64 p19 v310
+	line "movePairs" 125
+	clear p20
+	store p20 v0 v647
+	store p20 v3 v648
+	store p20 v5 v649
+	store p20 v7 v650
+	store p20 v9 v651
+	store p20 v11 v652
+	store p20 v13 v653
+	store p20 v65 v654
+	store p20 v67 v655
+	store p20 v69 v656
+	store p20 v301 v657
+	store p20 v302 v658
+	store p20 v303 v659
+	store p20 v304 v660
+	store p20 v305 v661
+	store p20 v306 v662
+	store p20 v307 v663
+	store p20 v308 v664
+	store p20 v309 v665
+	store p20 v310 v666
+	jump b157 v71
+b157:
+	v667 = phi i64
+	v668 = add i64 v667 v1
+	v669 = lt bool v668 v54
+	branch b158 b164 v669
+b158:
+	checkindex v668 v54
+	v670 = mul i64 v668 v3
+	v671 = load u64 p20 v670
+	line "sortedPosition" 17
+	v672 = convert u32 v668
+	v673 = const u32 256
+	v674 = mul u32 v672 v673
+	v675 = add u32 v674 v42
+	line "packedDigits.at" 21
+	v676 = div i64 v668 v17
+	line "packedDigits.at" 19
+	checkindex v676 v19
+	v677 = mul i64 v676 v17
+	v678 = load u32 p9 v677
+	v679 = rem i64 v668 v17
+	v680 = mul i64 v679 v3
+	line "packedDigits.at" 23
+	checkshift v680
+	v681 = convert u64 v680
+	v682 = shr u32 v678 v681
+	v683 = rem u32 v682 v673
+	line "store" 33
+	v684 = convert i64 v683
+	checkindex v684 v44
+	v685 = mul i64 v684 v3
+	v686 = add i64 v685 v256
+	v687 = load i64 p7 v686
+	v688 = convert i64 v675
+	v689 = add i64 v687 v688
+	line "store" 41
+	v690 = lt bool v675 v40
+	branch b159 b162 v690
+b159:
+	v691 = convert u64 v689
+	v692 = convert u64 v20
+	v693 = lt bool v691 v692
+	branch b160 b161 v693
+b160:
+	line "store" 58
+	checkindex v689 v20
+	store p4 v689 v671
+	jump b163
+b161:
+	jump b163
+b162:
+	jump b163
+b163:
+	line "movePairs" 121
+	jump b157 v668
+b164:
+	jump b165
+b165:
+	line "movePairs" 135
 	return
 `, func(chunk *abi.Chunk) {
 			p := abi.Scalar[radixPass[uint64]](chunk, 0)
@@ -10746,118 +12821,163 @@ func _countTilesRow(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	/*line radixtiles.go:65*/ v15 := v2 - 4096
-	v16 := r.Args[2].Address + _row.Rounded(v13*4)
-	/*line order.go:54*/ v17 := ^v4
-	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 12) & 63)
-	v19 := r.Scratch
-	/*line radixtiles.go:78*/ v20 := uint64(v2)
-	/*line radixtiles.go:86*/ for ; j < end; j++ {
-		var v22 int
-		var v76 int
-		/*line radixtiles.go:86*/ v21 := uint32(j)
+	/*line radixtiles.go:69*/ v15 := v2 - 5120
+	v16 := r.Args[2].Address
+	v17 := v16 + _row.Rounded(v13*4)
+	/*line order.go:54*/ v18 := ^v4
+	/*line radix.go:38*/ v19 := uint64(*_row.At[uint32](v3 + 12) & 63)
+	v20 := r.Scratch
+	/*line radixtiles.go:79*/ v21 := v2 == 0
+	/*line radixtiles.go:84*/ v22 := v2 - 1
+	var local [10]uint64
+	/*line radixtiles.go:95*/ for ; j < end; j++ {
+		var v24 int
+		var v90 int
+		var v91 int
+		/*line radixtiles.go:95*/ v23 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
 		/*line ../internal/library/count.go:57*/ if v11 {
-			/*line radix.go:43*/ v22 = v7
+			/*line radix.go:43*/ v24 = v7
 		} else {
-			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v12), v7)
+			/*line ../internal/library/count.go:60*/ v24 = _row.Min(*_row.At[int](v12), v7)
 		}
-		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
-		/*line radix.go:45*/ v24 := v13 + v23
-		/*line radixtiles.go:54*/ v25 := uint32(v13 + _row.Min(v14, v22) - v24)
-		/*line radixtiles.go:65*/ if v25 == 4096 {
-			/*line radixtiles.go:65*/ if 0 <= v24 {
-				/*line radixtiles.go:65*/ if v24 <= v15 {
-					/*line radixtiles.go:67*/ v26 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
-					/*line radixtiles.go:69*/ v27 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4))
-					/*line radixtiles.go:69*/ v28 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 128)
-					/*line radixtiles.go:69*/ v29 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 256)
-					/*line radixtiles.go:69*/ v30 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 384)
-					/*line radixtiles.go:69*/ v31 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 512)
-					/*line radixtiles.go:69*/ v32 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 640)
-					/*line radixtiles.go:69*/ v33 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 768)
-					/*line radixtiles.go:69*/ v34 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 896)
-					/*line radixtiles.go:69*/ v35 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1024)
-					/*line radixtiles.go:69*/ v36 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1152)
-					/*line radixtiles.go:69*/ v37 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1280)
-					/*line radixtiles.go:69*/ v38 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1408)
-					/*line radixtiles.go:69*/ v39 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1536)
-					/*line radixtiles.go:69*/ v40 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1664)
-					/*line radixtiles.go:69*/ v41 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1792)
-					/*line radixtiles.go:69*/ v42 := *_row.At[uint32](v16 + _row.Rounded(v23*4) + _row.Rounded(v26*4) + 1920)
-					/*line order.go:54*/ v43 := v27 & v17
-					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v43, v4, _row.If[uint32](v27&v4 != 0, -v43, v43))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
-					/*line order.go:54*/ v45 := v28 & v17
-					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v45, v4, _row.If[uint32](v28&v4 != 0, -v45, v45))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
-					/*line order.go:54*/ v47 := v29 & v17
-					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v47, v4, _row.If[uint32](v29&v4 != 0, -v47, v47))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
-					/*line order.go:54*/ v49 := v30 & v17
-					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v49, v4, _row.If[uint32](v30&v4 != 0, -v49, v49))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-					/*line order.go:54*/ v51 := v31 & v17
-					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v51, v4, _row.If[uint32](v31&v4 != 0, -v51, v51))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-					/*line order.go:54*/ v53 := v32 & v17
-					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v53, v4, _row.If[uint32](v32&v4 != 0, -v53, v53))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-					/*line order.go:54*/ v55 := v33 & v17
-					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v55, v4, _row.If[uint32](v33&v4 != 0, -v55, v55))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-					/*line order.go:54*/ v57 := v34 & v17
-					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v57, v4, _row.If[uint32](v34&v4 != 0, -v57, v57))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-					/*line order.go:54*/ v59 := v35 & v17
-					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v59, v4, _row.If[uint32](v35&v4 != 0, -v59, v59))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-					/*line order.go:54*/ v61 := v36 & v17
-					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v61, v4, _row.If[uint32](v36&v4 != 0, -v61, v61))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-					/*line order.go:54*/ v63 := v37 & v17
-					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v63, v4, _row.If[uint32](v37&v4 != 0, -v63, v63))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-					/*line order.go:54*/ v65 := v38 & v17
-					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v65, v4, _row.If[uint32](v38&v4 != 0, -v65, v65))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-					/*line order.go:54*/ v67 := v39 & v17
-					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v67, v4, _row.If[uint32](v39&v4 != 0, -v67, v67))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-					/*line order.go:54*/ v69 := v40 & v17
-					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v69, v4, _row.If[uint32](v40&v4 != 0, -v69, v69))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-					/*line order.go:54*/ v71 := v41 & v17
-					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v71, v4, _row.If[uint32](v41&v4 != 0, -v71, v71))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-					/*line order.go:54*/ v73 := v42 & v17
-					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v73, v4, _row.If[uint32](v42&v4 != 0, -v73, v73))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+		/*line radix.go:45*/ v25 := _row.Min(v10, v24)
+		/*line radix.go:45*/ v26 := v13 + v25
+		/*line radixtiles.go:54*/ v27 := uint32(v13 + _row.Min(v14, v24) - v26)
+		/*line radixtiles.go:68*/ local = [10]uint64{}
+		/*line radixtiles.go:69*/ if v27 == 5120 {
+			/*line radixtiles.go:69*/ if 0 <= v26 {
+				/*line radixtiles.go:69*/ if v26 <= v15 {
+					/*line radixtiles.go:70*/ v28 := int(_row.Rounded(_row.Rounded(_row.Rounded(v23/32)*20)*32) + v23%32)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 0) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4))
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 4) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 128)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 8) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 256)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 12) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 384)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 16) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 512)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 20) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 640)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 24) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 768)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 28) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 896)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 32) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 1024)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 36) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 1152)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 40) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 1280)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 44) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 1408)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 48) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 1536)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 52) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 1664)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 56) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 1792)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 60) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 1920)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 64) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 2048)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 68) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 2176)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 72) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 2304)
+					/*line radixtiles.go:72*/ *_row.In[uint32](&local[0], 76) = *_row.At[uint32](v17 + _row.Rounded(v25*4) + _row.Rounded(v28*4) + 2432)
+					/*line radixtiles.go:68*/ v29 := *_row.In[uint32](&local[0], 0)
+					/*line order.go:54*/ v30 := v29 & v18
+					/*line radixtiles.go:97*/ v31 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v30, v4, _row.If[uint32](v29&v4 != 0, -v30, v30))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v31) = *_row.At[uint32](v31) + 1
+					/*line radixtiles.go:68*/ v32 := *_row.In[uint32](&local[0], 4)
+					/*line order.go:54*/ v33 := v32 & v18
+					/*line radixtiles.go:97*/ v34 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v33, v4, _row.If[uint32](v32&v4 != 0, -v33, v33))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v34) = *_row.At[uint32](v34) + 1
+					/*line radixtiles.go:68*/ v35 := *_row.In[uint32](&local[0], 8)
+					/*line order.go:54*/ v36 := v35 & v18
+					/*line radixtiles.go:97*/ v37 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v36, v4, _row.If[uint32](v35&v4 != 0, -v36, v36))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v37) = *_row.At[uint32](v37) + 1
+					/*line radixtiles.go:68*/ v38 := *_row.In[uint32](&local[0], 12)
+					/*line order.go:54*/ v39 := v38 & v18
+					/*line radixtiles.go:97*/ v40 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v39, v4, _row.If[uint32](v38&v4 != 0, -v39, v39))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v40) = *_row.At[uint32](v40) + 1
+					/*line radixtiles.go:68*/ v41 := *_row.In[uint32](&local[0], 16)
+					/*line order.go:54*/ v42 := v41 & v18
+					/*line radixtiles.go:97*/ v43 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v42, v4, _row.If[uint32](v41&v4 != 0, -v42, v42))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v43) = *_row.At[uint32](v43) + 1
+					/*line radixtiles.go:68*/ v44 := *_row.In[uint32](&local[0], 20)
+					/*line order.go:54*/ v45 := v44 & v18
+					/*line radixtiles.go:97*/ v46 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v45, v4, _row.If[uint32](v44&v4 != 0, -v45, v45))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
+					/*line radixtiles.go:68*/ v47 := *_row.In[uint32](&local[0], 24)
+					/*line order.go:54*/ v48 := v47 & v18
+					/*line radixtiles.go:97*/ v49 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v48, v4, _row.If[uint32](v47&v4 != 0, -v48, v48))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v49) = *_row.At[uint32](v49) + 1
+					/*line radixtiles.go:68*/ v50 := *_row.In[uint32](&local[0], 28)
+					/*line order.go:54*/ v51 := v50 & v18
+					/*line radixtiles.go:97*/ v52 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v51, v4, _row.If[uint32](v50&v4 != 0, -v51, v51))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+					/*line radixtiles.go:68*/ v53 := *_row.In[uint32](&local[0], 32)
+					/*line order.go:54*/ v54 := v53 & v18
+					/*line radixtiles.go:97*/ v55 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v54, v4, _row.If[uint32](v53&v4 != 0, -v54, v54))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v55) = *_row.At[uint32](v55) + 1
+					/*line radixtiles.go:68*/ v56 := *_row.In[uint32](&local[0], 36)
+					/*line order.go:54*/ v57 := v56 & v18
+					/*line radixtiles.go:97*/ v58 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v57, v4, _row.If[uint32](v56&v4 != 0, -v57, v57))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+					/*line radixtiles.go:68*/ v59 := *_row.In[uint32](&local[0], 40)
+					/*line order.go:54*/ v60 := v59 & v18
+					/*line radixtiles.go:97*/ v61 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v60, v4, _row.If[uint32](v59&v4 != 0, -v60, v60))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v61) = *_row.At[uint32](v61) + 1
+					/*line radixtiles.go:68*/ v62 := *_row.In[uint32](&local[0], 44)
+					/*line order.go:54*/ v63 := v62 & v18
+					/*line radixtiles.go:97*/ v64 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v63, v4, _row.If[uint32](v62&v4 != 0, -v63, v63))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+					/*line radixtiles.go:68*/ v65 := *_row.In[uint32](&local[0], 48)
+					/*line order.go:54*/ v66 := v65 & v18
+					/*line radixtiles.go:97*/ v67 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v66, v4, _row.If[uint32](v65&v4 != 0, -v66, v66))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v67) = *_row.At[uint32](v67) + 1
+					/*line radixtiles.go:68*/ v68 := *_row.In[uint32](&local[0], 52)
+					/*line order.go:54*/ v69 := v68 & v18
+					/*line radixtiles.go:97*/ v70 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v69, v4, _row.If[uint32](v68&v4 != 0, -v69, v69))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+					/*line radixtiles.go:68*/ v71 := *_row.In[uint32](&local[0], 56)
+					/*line order.go:54*/ v72 := v71 & v18
+					/*line radixtiles.go:97*/ v73 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v72, v4, _row.If[uint32](v71&v4 != 0, -v72, v72))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v73) = *_row.At[uint32](v73) + 1
+					/*line radixtiles.go:68*/ v74 := *_row.In[uint32](&local[0], 60)
+					/*line order.go:54*/ v75 := v74 & v18
+					/*line radixtiles.go:97*/ v76 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v75, v4, _row.If[uint32](v74&v4 != 0, -v75, v75))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
+					/*line radixtiles.go:68*/ v77 := *_row.In[uint32](&local[0], 64)
+					/*line order.go:54*/ v78 := v77 & v18
+					/*line radixtiles.go:97*/ v79 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v78, v4, _row.If[uint32](v77&v4 != 0, -v78, v78))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v79) = *_row.At[uint32](v79) + 1
+					/*line radixtiles.go:68*/ v80 := *_row.In[uint32](&local[0], 68)
+					/*line order.go:54*/ v81 := v80 & v18
+					/*line radixtiles.go:97*/ v82 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v81, v4, _row.If[uint32](v80&v4 != 0, -v81, v81))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
+					/*line radixtiles.go:68*/ v83 := *_row.In[uint32](&local[0], 72)
+					/*line order.go:54*/ v84 := v83 & v18
+					/*line radixtiles.go:97*/ v85 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v84, v4, _row.If[uint32](v83&v4 != 0, -v84, v84))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v85) = *_row.At[uint32](v85) + 1
+					/*line radixtiles.go:68*/ v86 := *_row.In[uint32](&local[0], 76)
+					/*line order.go:54*/ v87 := v86 & v18
+					/*line radixtiles.go:97*/ v88 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v87, v4, _row.If[uint32](v86&v4 != 0, -v87, v87))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
 					continue
 				}
 			}
 		}
-		/*line radixtiles.go:79*/ v75 := v16 + _row.Rounded(v23*4)
-		/*line radixtiles.go:79*/ v76 = 0
-		for {
-			/*line radixtiles.go:60*/ v77 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v76)*32)
-			/*line radixtiles.go:78*/ v78 := int(v77)
-			/*line radixtiles.go:78*/ v79 := v24 + v78
-			/*line radixtiles.go:78*/ if v77 < v25 {
-				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
-					/*line radixtiles.go:79*/ v80 := *_row.At[uint32](v75 + _row.Rounded(v78*4))
-					/*line order.go:54*/ v81 := v80 & v17
-					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v81, v4, _row.If[uint32](v80&v4 != 0, -v81, v81))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
-				}
+		/*line radixtiles.go:79*/ if v27 == 0 {
+			continue
+		}
+		/*line radixtiles.go:79*/ if v21 {
+			continue
+		}
+		/*line radixtiles.go:83*/ v89 := v27 + 4294967295
+		/*line radixtiles.go:83*/ v90 = 0
+		/*line radixtiles.go:82*/ for v90 < 20 {
+			/*line radixtiles.go:84*/ *_row.In[uint32](&local[0], _row.Rounded(v90*4)) = *_row.At[uint32](v16 + _row.Rounded(_row.Max(_row.Min(v26+int(_row.Min(_row.Rounded(_row.Rounded(_row.Rounded(v23/32)*20)*32)+v23%32+_row.Rounded(uint32(v90)*32), v89)), v22), 0)*4))
+			/*line radixtiles.go:82*/ v90 = v90 + 1
+		}
+		/*line radixtiles.go:82*/ v91 = 0
+		/*line radixtiles.go:84*/ for v91 < 20 {
+			/*line radixtiles.go:68*/ v92 := *_row.In[uint32](&local[0], _row.Rounded(v91*4))
+			/*line radixtiles.go:87*/ if _row.Rounded(_row.Rounded(_row.Rounded(v23/32)*20)*32)+v23%32+_row.Rounded(uint32(v91)*32) < v27 {
+				/*line order.go:54*/ v93 := v92 & v18
+				/*line radixtiles.go:97*/ v94 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint32](v5 < v93, v4, _row.If[uint32](v92&v4 != 0, -v93, v93))^v6)>>v19)))*4)
+				/*line radixtiles.go:97*/ *_row.At[uint32](v94) = *_row.At[uint32](v94) + 1
+				/*line radixtiles.go:84*/ v91 = v91 + 1
+			} else {
+				/*line radixtiles.go:84*/ v91 = v91 + 1
 			}
-			/*line radixtiles.go:79*/ v83 := v76 + 1
-			/*line radixtiles.go:79*/ if _row.Not(v83 < 16) {
-				break
-			}
-			/*line radixtiles.go:79*/ v76 = v83
 		}
 	}
 	return j
@@ -10881,118 +13001,163 @@ func _countTilesRow2(r *_row.State, j, end int) int {
 	v12 := r.Args[3].Address
 	/*line radix.go:45*/ v13 := _row.Rounded(_row.Quotient(v1, v9) * v7)
 	/*line radix.go:45*/ v14 := v10 + v8
-	/*line radixtiles.go:65*/ v15 := v2 - 4096
-	v16 := r.Args[2].Address + _row.Rounded(v13*8)
-	/*line order.go:54*/ v17 := ^v4
-	/*line radix.go:38*/ v18 := uint64(*_row.At[uint32](v3 + 24) & 63)
-	v19 := r.Scratch
-	/*line radixtiles.go:78*/ v20 := uint64(v2)
-	/*line radixtiles.go:86*/ for ; j < end; j++ {
-		var v22 int
-		var v76 int
-		/*line radixtiles.go:86*/ v21 := uint32(j)
+	/*line radixtiles.go:69*/ v15 := v2 - 5120
+	v16 := r.Args[2].Address
+	v17 := v16 + _row.Rounded(v13*8)
+	/*line order.go:54*/ v18 := ^v4
+	/*line radix.go:38*/ v19 := uint64(*_row.At[uint32](v3 + 24) & 63)
+	v20 := r.Scratch
+	/*line radixtiles.go:79*/ v21 := v2 == 0
+	/*line radixtiles.go:84*/ v22 := v2 - 1
+	var local [20]uint64
+	/*line radixtiles.go:95*/ for ; j < end; j++ {
+		var v24 int
+		var v90 int
+		var v91 int
+		/*line radixtiles.go:95*/ v23 := uint32(j)
 		/*line radix.go:43*/ if v9 == 0 {
 			return r.Fail(0, j, v9, 0)
 		}
 		/*line ../internal/library/count.go:57*/ if v11 {
-			/*line radix.go:43*/ v22 = v7
+			/*line radix.go:43*/ v24 = v7
 		} else {
-			/*line ../internal/library/count.go:60*/ v22 = _row.Min(*_row.At[int](v12), v7)
+			/*line ../internal/library/count.go:60*/ v24 = _row.Min(*_row.At[int](v12), v7)
 		}
-		/*line radix.go:45*/ v23 := _row.Min(v10, v22)
-		/*line radix.go:45*/ v24 := v13 + v23
-		/*line radixtiles.go:54*/ v25 := uint32(v13 + _row.Min(v14, v22) - v24)
-		/*line radixtiles.go:65*/ if v25 == 4096 {
-			/*line radixtiles.go:65*/ if 0 <= v24 {
-				/*line radixtiles.go:65*/ if v24 <= v15 {
-					/*line radixtiles.go:67*/ v26 := int(_row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32)
-					/*line radixtiles.go:69*/ v27 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8))
-					/*line radixtiles.go:69*/ v28 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 256)
-					/*line radixtiles.go:69*/ v29 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 512)
-					/*line radixtiles.go:69*/ v30 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 768)
-					/*line radixtiles.go:69*/ v31 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 1024)
-					/*line radixtiles.go:69*/ v32 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 1280)
-					/*line radixtiles.go:69*/ v33 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 1536)
-					/*line radixtiles.go:69*/ v34 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 1792)
-					/*line radixtiles.go:69*/ v35 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 2048)
-					/*line radixtiles.go:69*/ v36 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 2304)
-					/*line radixtiles.go:69*/ v37 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 2560)
-					/*line radixtiles.go:69*/ v38 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 2816)
-					/*line radixtiles.go:69*/ v39 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3072)
-					/*line radixtiles.go:69*/ v40 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3328)
-					/*line radixtiles.go:69*/ v41 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3584)
-					/*line radixtiles.go:69*/ v42 := *_row.At[uint64](v16 + _row.Rounded(v23*8) + _row.Rounded(v26*8) + 3840)
-					/*line order.go:54*/ v43 := v27 & v17
-					/*line radixtiles.go:88*/ v44 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v43, v4, _row.If[uint64](v27&v4 != 0, -v43, v43))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v44) = *_row.At[uint32](v44) + 1
-					/*line order.go:54*/ v45 := v28 & v17
-					/*line radixtiles.go:88*/ v46 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v45, v4, _row.If[uint64](v28&v4 != 0, -v45, v45))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
-					/*line order.go:54*/ v47 := v29 & v17
-					/*line radixtiles.go:88*/ v48 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v47, v4, _row.If[uint64](v29&v4 != 0, -v47, v47))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v48) = *_row.At[uint32](v48) + 1
-					/*line order.go:54*/ v49 := v30 & v17
-					/*line radixtiles.go:88*/ v50 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v49, v4, _row.If[uint64](v30&v4 != 0, -v49, v49))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v50) = *_row.At[uint32](v50) + 1
-					/*line order.go:54*/ v51 := v31 & v17
-					/*line radixtiles.go:88*/ v52 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v51, v4, _row.If[uint64](v31&v4 != 0, -v51, v51))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
-					/*line order.go:54*/ v53 := v32 & v17
-					/*line radixtiles.go:88*/ v54 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v53, v4, _row.If[uint64](v32&v4 != 0, -v53, v53))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v54) = *_row.At[uint32](v54) + 1
-					/*line order.go:54*/ v55 := v33 & v17
-					/*line radixtiles.go:88*/ v56 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v55, v4, _row.If[uint64](v33&v4 != 0, -v55, v55))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v56) = *_row.At[uint32](v56) + 1
-					/*line order.go:54*/ v57 := v34 & v17
-					/*line radixtiles.go:88*/ v58 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v57, v4, _row.If[uint64](v34&v4 != 0, -v57, v57))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
-					/*line order.go:54*/ v59 := v35 & v17
-					/*line radixtiles.go:88*/ v60 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v59, v4, _row.If[uint64](v35&v4 != 0, -v59, v59))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v60) = *_row.At[uint32](v60) + 1
-					/*line order.go:54*/ v61 := v36 & v17
-					/*line radixtiles.go:88*/ v62 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v61, v4, _row.If[uint64](v36&v4 != 0, -v61, v61))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v62) = *_row.At[uint32](v62) + 1
-					/*line order.go:54*/ v63 := v37 & v17
-					/*line radixtiles.go:88*/ v64 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v63, v4, _row.If[uint64](v37&v4 != 0, -v63, v63))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
-					/*line order.go:54*/ v65 := v38 & v17
-					/*line radixtiles.go:88*/ v66 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v65, v4, _row.If[uint64](v38&v4 != 0, -v65, v65))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v66) = *_row.At[uint32](v66) + 1
-					/*line order.go:54*/ v67 := v39 & v17
-					/*line radixtiles.go:88*/ v68 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v67, v4, _row.If[uint64](v39&v4 != 0, -v67, v67))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v68) = *_row.At[uint32](v68) + 1
-					/*line order.go:54*/ v69 := v40 & v17
-					/*line radixtiles.go:88*/ v70 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v69, v4, _row.If[uint64](v40&v4 != 0, -v69, v69))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
-					/*line order.go:54*/ v71 := v41 & v17
-					/*line radixtiles.go:88*/ v72 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v71, v4, _row.If[uint64](v41&v4 != 0, -v71, v71))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v72) = *_row.At[uint32](v72) + 1
-					/*line order.go:54*/ v73 := v42 & v17
-					/*line radixtiles.go:88*/ v74 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v73, v4, _row.If[uint64](v42&v4 != 0, -v73, v73))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v74) = *_row.At[uint32](v74) + 1
+		/*line radix.go:45*/ v25 := _row.Min(v10, v24)
+		/*line radix.go:45*/ v26 := v13 + v25
+		/*line radixtiles.go:54*/ v27 := uint32(v13 + _row.Min(v14, v24) - v26)
+		/*line radixtiles.go:68*/ local = [20]uint64{}
+		/*line radixtiles.go:69*/ if v27 == 5120 {
+			/*line radixtiles.go:69*/ if 0 <= v26 {
+				/*line radixtiles.go:69*/ if v26 <= v15 {
+					/*line radixtiles.go:70*/ v28 := int(_row.Rounded(_row.Rounded(_row.Rounded(v23/32)*20)*32) + v23%32)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 0) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8))
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 8) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 256)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 16) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 512)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 24) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 768)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 32) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 1024)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 40) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 1280)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 48) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 1536)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 56) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 1792)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 64) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 2048)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 72) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 2304)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 80) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 2560)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 88) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 2816)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 96) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 3072)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 104) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 3328)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 112) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 3584)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 120) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 3840)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 128) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 4096)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 136) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 4352)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 144) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 4608)
+					/*line radixtiles.go:72*/ *_row.In[uint64](&local[0], 152) = *_row.At[uint64](v17 + _row.Rounded(v25*8) + _row.Rounded(v28*8) + 4864)
+					/*line radixtiles.go:68*/ v29 := *_row.In[uint64](&local[0], 0)
+					/*line order.go:54*/ v30 := v29 & v18
+					/*line radixtiles.go:97*/ v31 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v30, v4, _row.If[uint64](v29&v4 != 0, -v30, v30))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v31) = *_row.At[uint32](v31) + 1
+					/*line radixtiles.go:68*/ v32 := *_row.In[uint64](&local[0], 8)
+					/*line order.go:54*/ v33 := v32 & v18
+					/*line radixtiles.go:97*/ v34 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v33, v4, _row.If[uint64](v32&v4 != 0, -v33, v33))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v34) = *_row.At[uint32](v34) + 1
+					/*line radixtiles.go:68*/ v35 := *_row.In[uint64](&local[0], 16)
+					/*line order.go:54*/ v36 := v35 & v18
+					/*line radixtiles.go:97*/ v37 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v36, v4, _row.If[uint64](v35&v4 != 0, -v36, v36))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v37) = *_row.At[uint32](v37) + 1
+					/*line radixtiles.go:68*/ v38 := *_row.In[uint64](&local[0], 24)
+					/*line order.go:54*/ v39 := v38 & v18
+					/*line radixtiles.go:97*/ v40 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v39, v4, _row.If[uint64](v38&v4 != 0, -v39, v39))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v40) = *_row.At[uint32](v40) + 1
+					/*line radixtiles.go:68*/ v41 := *_row.In[uint64](&local[0], 32)
+					/*line order.go:54*/ v42 := v41 & v18
+					/*line radixtiles.go:97*/ v43 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v42, v4, _row.If[uint64](v41&v4 != 0, -v42, v42))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v43) = *_row.At[uint32](v43) + 1
+					/*line radixtiles.go:68*/ v44 := *_row.In[uint64](&local[0], 40)
+					/*line order.go:54*/ v45 := v44 & v18
+					/*line radixtiles.go:97*/ v46 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v45, v4, _row.If[uint64](v44&v4 != 0, -v45, v45))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v46) = *_row.At[uint32](v46) + 1
+					/*line radixtiles.go:68*/ v47 := *_row.In[uint64](&local[0], 48)
+					/*line order.go:54*/ v48 := v47 & v18
+					/*line radixtiles.go:97*/ v49 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v48, v4, _row.If[uint64](v47&v4 != 0, -v48, v48))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v49) = *_row.At[uint32](v49) + 1
+					/*line radixtiles.go:68*/ v50 := *_row.In[uint64](&local[0], 56)
+					/*line order.go:54*/ v51 := v50 & v18
+					/*line radixtiles.go:97*/ v52 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v51, v4, _row.If[uint64](v50&v4 != 0, -v51, v51))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v52) = *_row.At[uint32](v52) + 1
+					/*line radixtiles.go:68*/ v53 := *_row.In[uint64](&local[0], 64)
+					/*line order.go:54*/ v54 := v53 & v18
+					/*line radixtiles.go:97*/ v55 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v54, v4, _row.If[uint64](v53&v4 != 0, -v54, v54))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v55) = *_row.At[uint32](v55) + 1
+					/*line radixtiles.go:68*/ v56 := *_row.In[uint64](&local[0], 72)
+					/*line order.go:54*/ v57 := v56 & v18
+					/*line radixtiles.go:97*/ v58 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v57, v4, _row.If[uint64](v56&v4 != 0, -v57, v57))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v58) = *_row.At[uint32](v58) + 1
+					/*line radixtiles.go:68*/ v59 := *_row.In[uint64](&local[0], 80)
+					/*line order.go:54*/ v60 := v59 & v18
+					/*line radixtiles.go:97*/ v61 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v60, v4, _row.If[uint64](v59&v4 != 0, -v60, v60))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v61) = *_row.At[uint32](v61) + 1
+					/*line radixtiles.go:68*/ v62 := *_row.In[uint64](&local[0], 88)
+					/*line order.go:54*/ v63 := v62 & v18
+					/*line radixtiles.go:97*/ v64 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v63, v4, _row.If[uint64](v62&v4 != 0, -v63, v63))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v64) = *_row.At[uint32](v64) + 1
+					/*line radixtiles.go:68*/ v65 := *_row.In[uint64](&local[0], 96)
+					/*line order.go:54*/ v66 := v65 & v18
+					/*line radixtiles.go:97*/ v67 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v66, v4, _row.If[uint64](v65&v4 != 0, -v66, v66))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v67) = *_row.At[uint32](v67) + 1
+					/*line radixtiles.go:68*/ v68 := *_row.In[uint64](&local[0], 104)
+					/*line order.go:54*/ v69 := v68 & v18
+					/*line radixtiles.go:97*/ v70 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v69, v4, _row.If[uint64](v68&v4 != 0, -v69, v69))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v70) = *_row.At[uint32](v70) + 1
+					/*line radixtiles.go:68*/ v71 := *_row.In[uint64](&local[0], 112)
+					/*line order.go:54*/ v72 := v71 & v18
+					/*line radixtiles.go:97*/ v73 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v72, v4, _row.If[uint64](v71&v4 != 0, -v72, v72))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v73) = *_row.At[uint32](v73) + 1
+					/*line radixtiles.go:68*/ v74 := *_row.In[uint64](&local[0], 120)
+					/*line order.go:54*/ v75 := v74 & v18
+					/*line radixtiles.go:97*/ v76 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v75, v4, _row.If[uint64](v74&v4 != 0, -v75, v75))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v76) = *_row.At[uint32](v76) + 1
+					/*line radixtiles.go:68*/ v77 := *_row.In[uint64](&local[0], 128)
+					/*line order.go:54*/ v78 := v77 & v18
+					/*line radixtiles.go:97*/ v79 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v78, v4, _row.If[uint64](v77&v4 != 0, -v78, v78))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v79) = *_row.At[uint32](v79) + 1
+					/*line radixtiles.go:68*/ v80 := *_row.In[uint64](&local[0], 136)
+					/*line order.go:54*/ v81 := v80 & v18
+					/*line radixtiles.go:97*/ v82 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v81, v4, _row.If[uint64](v80&v4 != 0, -v81, v81))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
+					/*line radixtiles.go:68*/ v83 := *_row.In[uint64](&local[0], 144)
+					/*line order.go:54*/ v84 := v83 & v18
+					/*line radixtiles.go:97*/ v85 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v84, v4, _row.If[uint64](v83&v4 != 0, -v84, v84))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v85) = *_row.At[uint32](v85) + 1
+					/*line radixtiles.go:68*/ v86 := *_row.In[uint64](&local[0], 152)
+					/*line order.go:54*/ v87 := v86 & v18
+					/*line radixtiles.go:97*/ v88 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v87, v4, _row.If[uint64](v86&v4 != 0, -v87, v87))^v6)>>v19)))*4)
+					/*line radixtiles.go:97*/ *_row.At[uint32](v88) = *_row.At[uint32](v88) + 1
 					continue
 				}
 			}
 		}
-		/*line radixtiles.go:79*/ v75 := v16 + _row.Rounded(v23*8)
-		/*line radixtiles.go:79*/ v76 = 0
-		for {
-			/*line radixtiles.go:60*/ v77 := _row.Rounded(_row.Rounded(_row.Rounded(v21/32)*16)*32) + v21%32 + _row.Rounded(uint32(v76)*32)
-			/*line radixtiles.go:78*/ v78 := int(v77)
-			/*line radixtiles.go:78*/ v79 := v24 + v78
-			/*line radixtiles.go:78*/ if v77 < v25 {
-				/*line radixtiles.go:78*/ if uint64(v79) < v20 {
-					/*line radixtiles.go:79*/ v80 := *_row.At[uint64](v75 + _row.Rounded(v78*8))
-					/*line order.go:54*/ v81 := v80 & v17
-					/*line radixtiles.go:88*/ v82 := v19 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v81, v4, _row.If[uint64](v80&v4 != 0, -v81, v81))^v6)>>v18)))*4)
-					/*line radixtiles.go:88*/ *_row.At[uint32](v82) = *_row.At[uint32](v82) + 1
-				}
+		/*line radixtiles.go:79*/ if v27 == 0 {
+			continue
+		}
+		/*line radixtiles.go:79*/ if v21 {
+			continue
+		}
+		/*line radixtiles.go:83*/ v89 := v27 + 4294967295
+		/*line radixtiles.go:83*/ v90 = 0
+		/*line radixtiles.go:82*/ for v90 < 20 {
+			/*line radixtiles.go:84*/ *_row.In[uint64](&local[0], _row.Rounded(v90*8)) = *_row.At[uint64](v16 + _row.Rounded(_row.Max(_row.Min(v26+int(_row.Min(_row.Rounded(_row.Rounded(_row.Rounded(v23/32)*20)*32)+v23%32+_row.Rounded(uint32(v90)*32), v89)), v22), 0)*8))
+			/*line radixtiles.go:82*/ v90 = v90 + 1
+		}
+		/*line radixtiles.go:82*/ v91 = 0
+		/*line radixtiles.go:84*/ for v91 < 20 {
+			/*line radixtiles.go:68*/ v92 := *_row.In[uint64](&local[0], _row.Rounded(v91*8))
+			/*line radixtiles.go:87*/ if _row.Rounded(_row.Rounded(_row.Rounded(v23/32)*20)*32)+v23%32+_row.Rounded(uint32(v91)*32) < v27 {
+				/*line order.go:54*/ v93 := v92 & v18
+				/*line radixtiles.go:97*/ v94 := v20 + _row.Rounded(int(uint32(uint8((_row.If[uint64](v5 < v93, v4, _row.If[uint64](v92&v4 != 0, -v93, v93))^v6)>>v19)))*4)
+				/*line radixtiles.go:97*/ *_row.At[uint32](v94) = *_row.At[uint32](v94) + 1
+				/*line radixtiles.go:84*/ v91 = v91 + 1
+			} else {
+				/*line radixtiles.go:84*/ v91 = v91 + 1
 			}
-			/*line radixtiles.go:79*/ v83 := v76 + 1
-			/*line radixtiles.go:79*/ if _row.Not(v83 < 16) {
-				break
-			}
-			/*line radixtiles.go:79*/ v76 = v83
 		}
 	}
 	return j
@@ -11009,17 +13174,17 @@ func _countTilesRow3(r *_row.State, j, end int) int {
 	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
 	v6 := r.Scratch
 	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radixtiles.go:86*/ for ; j < end; j++ {
-		/*line radixtiles.go:91*/ v8 := int(uint32(j))
+	/*line radixtiles.go:95*/ for ; j < end; j++ {
+		/*line radixtiles.go:100*/ v8 := int(uint32(j))
 		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
 		/*line radix.go:50*/ v10 := v9 + v3
-		/*line radixtiles.go:91*/ if uint64(v8) >= 256 {
-			return r.Fail(8, j, v8, 256)
+		/*line radixtiles.go:100*/ if uint64(v8) >= 256 {
+			return r.Fail(10, j, v8, 256)
 		}
-		/*line radixtiles.go:91*/ if uint64(v10) >= uint64(v4) {
-			return r.Fail(9, j, v10, v4)
+		/*line radixtiles.go:100*/ if uint64(v10) >= uint64(v4) {
+			return r.Fail(11, j, v10, v4)
 		}
-		/*line radixtiles.go:91*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
+		/*line radixtiles.go:100*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
 	}
 	return j
 }
@@ -11035,17 +13200,17 @@ func _countTilesRow4(r *_row.State, j, end int) int {
 	/*line radix.go:50*/ v5 := _row.Rounded(_row.Quotient(v1, v2) * 256)
 	v6 := r.Scratch
 	v7 := r.Args[1].Address + _row.Rounded(v3*8)
-	/*line radixtiles.go:86*/ for ; j < end; j++ {
-		/*line radixtiles.go:91*/ v8 := int(uint32(j))
+	/*line radixtiles.go:95*/ for ; j < end; j++ {
+		/*line radixtiles.go:100*/ v8 := int(uint32(j))
 		/*line radix.go:50*/ v9 := _row.Rounded((v5 + v8) * v2)
 		/*line radix.go:50*/ v10 := v9 + v3
-		/*line radixtiles.go:91*/ if uint64(v8) >= 256 {
-			return r.Fail(8, j, v8, 256)
+		/*line radixtiles.go:100*/ if uint64(v8) >= 256 {
+			return r.Fail(10, j, v8, 256)
 		}
-		/*line radixtiles.go:91*/ if uint64(v10) >= uint64(v4) {
-			return r.Fail(9, j, v10, v4)
+		/*line radixtiles.go:100*/ if uint64(v10) >= uint64(v4) {
+			return r.Fail(11, j, v10, v4)
 		}
-		/*line radixtiles.go:91*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
+		/*line radixtiles.go:100*/ *_row.At[int](v7 + _row.Rounded(v9*8)) = int(*_row.At[uint32](v6 + _row.Rounded(v8*4)))
 	}
 	return j
 }

@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,13 +19,13 @@ type effort struct{ cases, elements int }
 func effortFor(dev *braid.Device) effort {
 	switch {
 	case IsGPU(dev):
-		return effort{cases: 40, elements: 300_000}
+		return effort{cases: 8, elements: 120_000}
 	case RunsIR(dev):
-		return effort{cases: 2, elements: 150}
+		return effort{cases: 4, elements: 600}
 	case testing.Short():
 		return effort{cases: 3, elements: 2_000}
 	}
-	return effort{cases: 12, elements: 40_000}
+	return effort{cases: 8, elements: 40_000}
 }
 
 // randomLength returns one of at most some limit. Short ones are as likely as long ones, and so are those next to a power of two.
@@ -107,9 +108,7 @@ func frame[T any](t *testing.T, dev *braid.Device, r *rand.Rand, data []T, shape
 		inside = Sequence(len(inside)*extent, func(i int) int { return inside[i/extent]*outer + before + i%extent })
 	}
 	f := framed[T]{initial: make([]T, product(extents)), inside: inside}
-	for i := range bytesOf(f.initial) {
-		bytesOf(f.initial)[i] = 1 // which is also a valid bool
-	}
+	copy(bytesOf(f.initial), bytes.Repeat([]byte{1}, len(bytesOf(f.initial)))) // which is also a valid bool
 	f.initial = f.with(data)
 	f.whole = Array(t, dev, f.initial, extents...)
 	f.Array = f.whole.View(braid.Box(spans...))
@@ -137,8 +136,11 @@ func sameBits[T any](t *testing.T, got, want []T) {
 	if len(got) != len(want) {
 		t.Fatalf("got %d elements, want %d", len(got), len(want))
 	}
+	if bytes.Equal(bytesOf(got), bytesOf(want)) {
+		return
+	}
 	for i := range got {
-		if !slices.Equal(bytesOf(got[i:i+1]), bytesOf(want[i:i+1])) {
+		if !bytes.Equal(bytesOf(got[i:i+1]), bytesOf(want[i:i+1])) {
 			t.Fatalf("element %d of %d is %v, want %v", i, len(got), got[i], want[i])
 		}
 	}

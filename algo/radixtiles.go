@@ -23,7 +23,7 @@ import (
 const (
 	tileThreads   = digits // so that each thread can look after one
 	tileWarps     = tileThreads / kernel.WarpSize
-	keysPerThread = 16
+	keysPerThread = 20 // more give longer runs of one digit, but leave the registers for only one block at a time
 	tileLength    = tileThreads * keysPerThread
 )
 
@@ -54,6 +54,9 @@ func (p radixPass[K]) tileOf(t kernel.Thread, count []int) tile {
 	return tile{first, uint32(end - first)}
 }
 
+// A share is a thread's keys, their payloads, or their places.
+type share[W word] = [keysPerThread]W
+
 // ownPosition returns where in a tile key j of a thread is. Each warp has a part of the tile, which it goes through 32 keys at a time.
 func ownPosition(thread uint32, j int) uint32 {
 	warp, lane := thread/kernel.WarpSize, thread%kernel.WarpSize
@@ -62,8 +65,8 @@ func ownPosition(thread uint32, j int) uint32 {
 
 // eachOwn visits those of a thread's keys or payloads that a tile has.
 func eachOwn[W word](thread uint32, src []W, at tile, visit func(j int, v W)) {
+	var own share[W] // all the loads are on their way before the first is needed
 	if at.length == tileLength && at.first >= 0 && at.first <= len(src)-tileLength {
-		var own [keysPerThread]W // all the loads are on their way before the first is needed
 		start := at.first + int(ownPosition(thread, 0))
 		for j := range own {
 			own[j] = src[start+j*kernel.WarpSize]
@@ -73,10 +76,16 @@ func eachOwn[W word](thread uint32, src []W, at tile, visit func(j int, v W)) {
 		}
 		return
 	}
-	for j := range keysPerThread {
-		position := ownPosition(thread, j)
-		if i := at.first + int(position); position < at.length && uint(i) < uint(len(src)) {
-			visit(j, src[i])
+	if at.length == 0 || len(src) == 0 {
+		return
+	}
+	for j := range own {
+		i := at.first + int(min(ownPosition(thread, j), at.length-1))
+		own[j] = src[max(min(i, len(src)-1), 0)]
+	}
+	for j, v := range &own {
+		if ownPosition(thread, j) < at.length {
+			visit(j, v)
 		}
 	}
 }
@@ -99,24 +108,30 @@ type workspace struct {
 	warpTotals [tileWarps]uint32
 	// offsets has, for each digit, how far a key's place in the destination is from that in the sorted tile.
 	offsets [digits]int
-	// low and high are the halves of the sorted keys, and later of their payloads. There is no room for both at once.
-	low, high [tileLength]uint32
+	// words takes 32 bits of each key or payload from one thread to another. There is no room for more at once.
+	words [tileLength]uint32
 }
 
-func isWide[W word]() bool { return uint64(^W(0))>>32 != 0 }
+// sortedPosition returns which key of the sorted tile is number j of a thread.
+func sortedPosition(thread uint32, j int) uint32 { return uint32(j)*tileThreads + thread }
 
-func put[W word](w *workspace, place uint32, v W) {
-	w.low[place%tileLength] = uint32(v)
-	if isWide[W]() {
-		w.high[place%tileLength] = uint32(uint64(v) >> 32)
+// exchange sends a thread's words to their places in the sorted tile, and returns those that the thread has there.
+func exchange[W word](t kernel.Thread, w *workspace, places *share[uint32], own *share[W]) (sorted share[W]) {
+	half := func(shift int) {
+		t.Barrier()
+		for j, place := range places {
+			w.words[min(place, tileLength-1)] = uint32(uint64(own[j]) >> shift)
+		}
+		t.Barrier()
+		for j := range sorted {
+			sorted[j] |= W(uint64(w.words[sortedPosition(uint32(t.Local().X), j)]) << shift)
+		}
 	}
-}
-
-func get[W word](w *workspace, place uint32) W {
-	if isWide[W]() {
-		return W(uint64(w.high[place])<<32 | uint64(w.low[place]))
+	half(0)
+	if isWide := uint64(^W(0))>>32 != 0; isWide {
+		half(32)
 	}
-	return W(w.low[place])
+	return sorted
 }
 
 //braid:kernel
@@ -125,8 +140,7 @@ func moveKeys[K word](t kernel.Thread, p radixPass[K], starts []int, dst, src []
 	if at.length == 0 {
 		return
 	}
-	sortTile(t, w, p, src, at, startOf(t, p, starts))
-	storeKeys(uint32(t.Local().X), w, p, dst, at)
+	moveTile(t, w, p, dst, src, at, startOf(t, p, starts))
 }
 
 //braid:kernel
@@ -135,18 +149,11 @@ func movePairs[K, P word](t kernel.Thread, p radixPass[K], starts []int, dst, sr
 	if at.length == 0 {
 		return
 	}
-	places := sortTile(t, w, p, src, at, startOf(t, p, starts))
-	var payloads [keysPerThread]P
+	places, sortedDigits := moveTile(t, w, p, dst, src, at, startOf(t, p, starts))
+	var payloads share[P]
 	eachOwn(thread, srcPayloads, at, func(j int, v P) { payloads[j] = v })
-	sortedDigits := storeKeys(thread, w, p, dst, at)
-	t.Barrier()
-	for j, place := range &places {
-		put(w, place, payloads[j])
-	}
-	t.Barrier()
-	for j := range keysPerThread {
-		i := uint32(j)*tileThreads + thread
-		store(dstPayloads, w, at, i, sortedDigits.at(j), get[P](w, i))
+	for j, v := range exchange(t, w, &places, &payloads) {
+		store(dstPayloads, w, at, sortedPosition(thread, j), sortedDigits.at(j), v)
 	}
 }
 
@@ -158,12 +165,12 @@ func startOf[K word](t kernel.Thread, p radixPass[K], starts []int) int {
 	return 0
 }
 
-// sortTile puts a tile in the workspace, in the order of its digits, and returns the places of the thread's keys there.
-// It takes what startOf returns.
-func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], src []K, at tile, start int) (places [keysPerThread]uint32) {
+// moveTile moves the keys of a tile, given what startOf returns. For the sake of their payloads it returns
+// the places in the sorted tile of the keys that the thread has loaded, and the digits of those that it has stored.
+func moveTile[K word](t kernel.Thread, w *workspace, p radixPass[K], dst, src []K, at tile, start int) (places share[uint32], stored packedDigits) {
 	thread := uint32(t.Local().X)
 	counters := &w.counters[thread/kernel.WarpSize]
-	var keys [keysPerThread]K
+	var keys share[K]
 	for j := range places {
 		places[j] = digits - 1 // which keeps the keys that a short tile lacks at its end
 	}
@@ -180,11 +187,11 @@ func sortTile[K word](t kernel.Thread, w *workspace, p radixPass[K], src []K, at
 	for j, both := range &places {
 		places[j] = counters[both%digits] + both>>digitBits
 	}
-	for j, key := range &keys {
-		put(w, places[j], key)
+	for j, key := range exchange(t, w, &places, &keys) {
+		stored.add(j, p.digit(key))
+		store(dst, w, at, sortedPosition(thread, j), p.digit(key), key)
 	}
-	t.Barrier()
-	return places
+	return places, stored
 }
 
 // countInWarp adds the digit of each lane to the warp's counters. It returns how
@@ -255,17 +262,6 @@ type packedDigits [keysPerThread / 4]uint32
 func (d *packedDigits) add(j int, digit uint32) { d[j/4] |= digit << (j % 4 * digitBits) }
 
 func (d *packedDigits) at(j int) uint32 { return d[j/4] >> (j % 4 * digitBits) % digits }
-
-// storeKeys moves the keys of the sorted tile to their places, and returns the digits of those that the thread has moved.
-func storeKeys[K word](thread uint32, w *workspace, p radixPass[K], dst []K, at tile) (moved packedDigits) {
-	for j := range keysPerThread {
-		i := uint32(j)*tileThreads + thread
-		key := get[K](w, i)
-		moved.add(j, p.digit(key))
-		store(dst, w, at, i, p.digit(key), key)
-	}
-	return moved
-}
 
 // store moves key i of the sorted tile, or its payload, to its place.
 func store[W word](dst []W, w *workspace, at tile, i, digit uint32, v W) {

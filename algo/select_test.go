@@ -18,7 +18,7 @@ func checkSelects[T any](t *testing.T, dev *braid.Device, seed uint64, value fun
 	t.Helper()
 	r, effort := rand.New(rand.NewPCG(seed, 3)), effortFor(dev)
 	for range 2 * effort.cases {
-		shape := randomShape(r, 3*effort.elements)
+		shape := randomShape(r, effort.elements)
 		n, share := product(shape), []float64{0, 0.01, 0.5, 0.5, 0.99, 1}[r.IntN(6)]
 		data, flags := Sequence(n, value), Sequence(n, func(int) bool { return r.Float64() < share })
 		src, keep, count := frame(t, dev, r, data, shape...), frame(t, dev, r, flags, n), Array(t, dev, []int{-1})

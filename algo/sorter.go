@@ -11,7 +11,7 @@ import (
 // Rows of up to so many keys are merged. A pass of the radix sort costs each row a counter for each digit, and on a GPU a whole tile.
 const (
 	longestMergedOnCPU = 256
-	longestMergedOnGPU = 1024
+	longestMergedOnGPU = 2048
 )
 
 // mostMergedOnGPU is how many keys are too few to keep a GPU busy. Merging them takes fewer launches.

@@ -61,9 +61,10 @@ func IsOfBraid(entry uintptr) bool {
 
 // firstOutsideBraid returns the innermost call on the stack that is the user's.
 func firstOutsideBraid() Site {
-	var calls [4]uintptr
-	for skip := 3; ; skip += len(calls) {
-		found := runtime.Callers(skip, calls[:])
+	var buffer [16]uintptr
+	calls := buffer[:4] // each frame takes time to unwind, and only the library's calls go deeper
+	for skip := 3; ; skip, calls = skip+len(calls), buffer[:] {
+		found := runtime.Callers(skip, calls)
 		if found == 0 {
 			return 0
 		}
