@@ -99,8 +99,9 @@ func frame[T any](t *testing.T, dev *braid.Device, r *rand.Rand, data []T, shape
 		spans   []braid.Range
 	)
 	inside := []int{0}
-	widest := r.IntN(2) * 3
+	margins := r.IntN(2)
 	for _, extent := range shape {
+		widest := margins * min(1+extent/8, 3) // so that a short dimension does not multiply the size
 		before := r.IntN(widest + 1)
 		outer := before + extent + r.IntN(widest+1)
 		extents = append(extents, outer)

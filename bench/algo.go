@@ -90,6 +90,15 @@ func timeSlicesSort(n int) {
 	fmt.Printf("sort-uint32 n=%d slices ms=%.3f\n", n, times[1].Seconds()*1e3)
 }
 
+//braid:kernel
+func checkSums(i kernel.Index, sums, x []float64, right *kernel.All) {
+	var before float64
+	if i > 0 {
+		before = sums[i-1]
+	}
+	right.Add(sums[i] == before+x[i])
+}
+
 func scanning(s *session) error {
 	n := s.scaled(1<<28, 1<<24)
 	x, sums, right := braid.MakeOn[float64](s.Stream, n), braid.MakeOn[float64](s.Stream, n), braid.MakeOn[bool](s.Stream)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/kernel"
-	"github.com/braid-gpu/braid/scan"
 )
 
 //braid:kernel
@@ -22,15 +21,6 @@ func sawtooth(i kernel.Index, x []float64, period int) { x[i] = float64(i % peri
 //braid:kernel
 func checkTriad(i kernel.Index, a []float64, s float64, right *kernel.All) {
 	right.Add(a[i] == float64(i%1001)+s*float64(i%13))
-}
-
-//braid:kernel
-func checkSums(i kernel.Index, sums, x []float64, right *kernel.All) {
-	var before float64
-	if i > 0 {
-		before = sums[i-1]
-	}
-	right.Add(sums[i] == before+x[i])
 }
 
 func bandwidth(s *session) error {
@@ -53,7 +43,6 @@ func bandwidth(s *session) error {
 		{"copy", 16 * n, braid.Copy(a, b), s.holds(checkTriadOp(all, a, 0, right), right)},
 		{"triad", 24 * n, triadOp(all, a, b, c, 0.5), s.holds(checkTriadOp(all, a, 0.5, right), right)},
 		{"dot", 16 * n, dotOp(all, b, c, total), func() error { return expect(s, total, func(int) float64 { return float64(want) }) }},
-		{"scan", 16 * n, scan.Inclusive(a, b), s.holds(checkSumsOp(all, a, b, right), right)},
 	} {
 		us, err := s.repeated(form.op, braid.Seq(braid.Fill(a, -1), braid.Fill(total, -1)), form.check)
 		if err != nil {

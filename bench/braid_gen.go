@@ -250,8 +250,8 @@ package . main embedded
 	lacks uint32
 	lacks uint64
 	lacks uint8
-	file algo.go checkPairs=1:49,25:50 checkSorted=1:43,29:44,46:45 countAhead=1:143,34:144,51:145,60:146,73:147,75:150,85:151,89:153 markOdd=1:101 numberWords=1:29 scrambleBell=1:135,15:136,20:137 scrambleWords=1:26 splitMix=1:18,12:19,21:20,30:21,39:22 weighByPlace=1:104,23:105
-	file bandwidth.go checkSums=1:28,22:29,27:30,32:31,39:33 checkTriad=1:23,24:24 dot=1:15 sawtooth=1:20 triad=1:12
+	file algo.go checkPairs=1:49,25:50 checkSorted=1:43,29:44,46:45 checkSums=1:94,22:95,27:96,32:97,39:99 countAhead=1:152,34:153,51:154,60:155,73:156,75:159,85:160,89:162 markOdd=1:110 numberWords=1:29 scrambleBell=1:144,15:145,20:146 scrambleWords=1:26 splitMix=1:18,12:19,21:20,30:21,39:22 weighByPlace=1:113,23:114
+	file bandwidth.go checkTriad=1:22,24:23 dot=1:14 sawtooth=1:19 triad=1:11
 	file bfs.go endLevel=1:49,16:50,19:51,24:52,28:53 endQueueLevel=1:62,17:63,20:64,25:65,33:66 endRowLevel=1:78,19:79,27:80,30:81,39:82 expand=1:41,27:42 expandAll=1:31,24:32,39:33 expandQueue=1:57,27:58 expandRow=1:70,29:71,45:72,65:73 network=1:17 network.explore=1:22,21:23,41:24,57:25 nextLevel=1:38 takeOver=1:46 unreached=1:14
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
 	file chain.go accumulate=1:13
@@ -319,12 +319,12 @@ type _braidNoVectors struct {
 	v1715e05f2479513e,
 	v971c2dc61ce230bf,
 	v1448eac062ff7648,
+	v4e630cc8cebb5978,
 	ve097abfaa9a10952,
 	v12d098832d08e1b8,
 	vebdefdd1295b0746,
 	vba5d5c8920e9b595,
 	v6b9a883d93ce137a,
-	v4e630cc8cebb5978,
 	va3ffb6e2d39bbe13,
 	vd2137a9d5b91538a,
 	v28202d7ff19b7a91,
@@ -711,6 +711,63 @@ b8:
 		}
 		abi.Yield(chunk, 2, right.Value())
 	}).Rows(abi.Rows{Loops: _row.Loops{_checkPairsRow}, VectorLoops: _braidVectors{}.v1448eac062ff7648})
+}}
+
+// checkSumsOp returns an op that runs checkSums for each index of r.
+func checkSumsOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], right *braid.Array[bool]) braid.Op {
+	return _checkSumsKernel.Get().Op(r, abi.Array(sums), abi.Array(x), abi.Array(right))
+}
+
+var _checkSumsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "checkSums" 1
+array "sums" f64 1
+array "x" f64 1
+reduction "right" bool and
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "checkSums" 29
+	v4 = lt bool v1 v0
+	branch b1 b2 v4
+b1:
+	v5 = const i64 -1
+	line "checkSums" 37
+	v6 = add i64 v0 v5
+	line "checkSums" 35
+	checkindex v6 v2
+	v7 = load f64 p0 v6
+	jump b3 v7
+b2:
+	v8 = const f64 0
+	jump b3 v8
+b3:
+	v9 = phi f64
+	line "checkSums" 45
+	checkindex v0 v2
+	v10 = load f64 p0 v0
+	line "checkSums" 51
+	checkindex v0 v3
+	v11 = load f64 p1 v0
+	v12 = add f64 v9 v11
+	v13 = eq bool v10 v12
+	reduce p2 v13
+	return
+`, func(chunk *abi.Chunk) {
+		sums := abi.Slice[float64](chunk, 0)
+		x := abi.Slice[float64](chunk, 1)
+		var right kernel.All
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				checkSums(i, sums, x, &right)
+			}
+		}
+		abi.Yield(chunk, 2, right.Value())
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkSumsRow}, VectorLoops: _braidVectors{}.v4e630cc8cebb5978})
 }}
 
 // markOddOp returns an op that runs markOdd for each index of r.
@@ -1141,63 +1198,6 @@ b0:
 		}
 		abi.Yield(chunk, 2, right.Value())
 	}).Rows(abi.Rows{Loops: _row.Loops{_checkTriadRow}})
-}}
-
-// checkSumsOp returns an op that runs checkSums for each index of r.
-func checkSumsOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], right *braid.Array[bool]) braid.Op {
-	return _checkSumsKernel.Get().Op(r, abi.Array(sums), abi.Array(x), abi.Array(right))
-}
-
-var _checkSumsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
-	return abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "checkSums" 1
-array "sums" f64 1
-array "x" f64 1
-reduction "right" bool and
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	line "checkSums" 29
-	v4 = lt bool v1 v0
-	branch b1 b2 v4
-b1:
-	v5 = const i64 -1
-	line "checkSums" 37
-	v6 = add i64 v0 v5
-	line "checkSums" 35
-	checkindex v6 v2
-	v7 = load f64 p0 v6
-	jump b3 v7
-b2:
-	v8 = const f64 0
-	jump b3 v8
-b3:
-	v9 = phi f64
-	line "checkSums" 45
-	checkindex v0 v2
-	v10 = load f64 p0 v0
-	line "checkSums" 51
-	checkindex v0 v3
-	v11 = load f64 p1 v0
-	v12 = add f64 v9 v11
-	v13 = eq bool v10 v12
-	reduce p2 v13
-	return
-`, func(chunk *abi.Chunk) {
-		sums := abi.Slice[float64](chunk, 0)
-		x := abi.Slice[float64](chunk, 1)
-		var right kernel.All
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				checkSums(i, sums, x, &right)
-			}
-		}
-		abi.Yield(chunk, 2, right.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_checkSumsRow}, VectorLoops: _braidVectors{}.v4e630cc8cebb5978})
 }}
 
 // expandAllOp returns an op that runs expandAll for each index of r.
@@ -8801,14 +8801,35 @@ func _checkPairsRow(r *_row.State, j, end int) int {
 	return j
 }
 
+// _checkSumsRow runs checkSums along a row.
+//
+//line braid_gen.go:1
+func _checkSumsRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *_row.At[bool](v3)
+	/*line algo.go:96*/ for ; j < end; j++ {
+		var v4 float64
+		/*line algo.go:96*/ if 0 < j {
+			/*line algo.go:97*/ v4 = *_row.At[float64](v1 + j*8 - 8)
+		} else {
+			/*line algo.go:97*/ v4 = 0
+		}
+		/*line algo.go:99*/ total = _row.And(total, *_row.At[float64](v1 + j*8) == v4+*_row.At[float64](v2 + j*8))
+	}
+	*_row.At[bool](v3) = total
+	return j
+}
+
 // _markOddRow runs markOdd along a row.
 //
 //line braid_gen.go:1
 func _markOddRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line algo.go:101*/ for ; j < end; j++ {
-		/*line algo.go:101*/ *_row.At[bool](v2 + j*1) = *_row.At[uint32](v1 + j*4)&1 != 0
+	/*line algo.go:110*/ for ; j < end; j++ {
+		/*line algo.go:110*/ *_row.At[bool](v2 + j*1) = *_row.At[uint32](v1 + j*4)&1 != 0
 	}
 	return j
 }
@@ -8820,11 +8841,11 @@ func _weighByPlaceRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *_row.At[uint64](v2)
-	/*line algo.go:105*/ for ; j < end; j++ {
+	/*line algo.go:114*/ for ; j < end; j++ {
 		/*line algo.go:19*/ v3 := uint64(j+1) * 11400714819323198485
 		/*line algo.go:20*/ v4 := (v3 ^ v3>>30) * 13787848793156543929
 		/*line algo.go:21*/ v5 := (v4 ^ v4>>27) * 10723151780598845931
-		/*line algo.go:105*/ total = total + uint64(*_row.At[uint32](v1 + j*4))*(v5^v5>>31)
+		/*line algo.go:114*/ total = total + uint64(*_row.At[uint32](v1 + j*4))*(v5^v5>>31)
 	}
 	*_row.At[uint64](v2) = total
 	return j
@@ -8840,7 +8861,7 @@ func _scrambleBellRow(r *_row.State, j, end int) int {
 		/*line algo.go:20*/ v3 := (v2 ^ v2>>30) * 13787848793156543929
 		/*line algo.go:21*/ v4 := (v3 ^ v3>>27) * 10723151780598845931
 		/*line algo.go:22*/ v5 := v4 ^ v4>>31
-		/*line algo.go:137*/ *_row.At[float32](v1 + j*4) = float32(float32(v5&65535+v5>>16&65535+v5>>32&65535+v5>>48)/37837) - 3.464
+		/*line algo.go:146*/ *_row.At[float32](v1 + j*4) = float32(float32(v5&65535+v5>>16&65535+v5>>32&65535+v5>>48)/37837) - 3.464
 	}
 	return j
 }
@@ -8855,29 +8876,29 @@ func _countAheadRow(r *_row.State, j, end int) int {
 	v4 := r.Args[3].Address + v1*r.Args[3].Strides[0]
 	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line algo.go:144*/ for ; j < end; j++ {
+	/*line algo.go:153*/ for ; j < end; j++ {
 		var v9, v10 int
-		/*line algo.go:144*/ v7 := *_row.At[float32](v3 + j*4)
-		/*line algo.go:144*/ v8 := *_row.At[int](v4 + j*8)
-		/*line algo.go:144*/ v9, v10 = 0, 0
-		/*line algo.go:144*/ for v9 < v2 {
-			/*line algo.go:145*/ v11 := *_row.At[float32](v5 + v9*4)
-			/*line algo.go:146*/ if _row.Not(v7 < v11) {
-				/*line algo.go:146*/ if _row.Not(v11 == v7) {
-					/*line algo.go:144*/ v9 = v9 + 1
+		/*line algo.go:153*/ v7 := *_row.At[float32](v3 + j*4)
+		/*line algo.go:153*/ v8 := *_row.At[int](v4 + j*8)
+		/*line algo.go:153*/ v9, v10 = 0, 0
+		/*line algo.go:153*/ for v9 < v2 {
+			/*line algo.go:154*/ v11 := *_row.At[float32](v5 + v9*4)
+			/*line algo.go:155*/ if _row.Not(v7 < v11) {
+				/*line algo.go:155*/ if _row.Not(v11 == v7) {
+					/*line algo.go:153*/ v9 = v9 + 1
 					continue
 				}
-				/*line algo.go:146*/ if v9 >= v8 {
-					/*line algo.go:144*/ v9 = v9 + 1
+				/*line algo.go:155*/ if v9 >= v8 {
+					/*line algo.go:153*/ v9 = v9 + 1
 					continue
 				}
 			}
-			/*line algo.go:144*/ v9, v10 = v9+1, v10+1
+			/*line algo.go:153*/ v9, v10 = v9+1, v10+1
 		}
-		/*line algo.go:150*/ if uint64(v8) >= uint64(v2) {
+		/*line algo.go:159*/ if uint64(v8) >= uint64(v2) {
 			return r.Fail(6, j, v8, v2)
 		}
-		/*line algo.go:153*/ *_row.At[int](v6 + j*8) = _row.If[int](*_row.At[float32](v5 + v8*4) != v7, -1, v10)
+		/*line algo.go:162*/ *_row.At[int](v6 + j*8) = _row.If[int](*_row.At[float32](v5 + v8*4) != v7, -1, v10)
 	}
 	return j
 }
@@ -8890,8 +8911,8 @@ func _triadRow(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
-	/*line bandwidth.go:12*/ for ; j < end; j++ {
-		/*line bandwidth.go:12*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v2 + j*8) + float64(v1**_row.At[float64](v3 + j*8))
+	/*line bandwidth.go:11*/ for ; j < end; j++ {
+		/*line bandwidth.go:11*/ *_row.At[float64](v4 + j*8) = *_row.At[float64](v2 + j*8) + float64(v1**_row.At[float64](v3 + j*8))
 	}
 	return j
 }
@@ -8904,8 +8925,8 @@ func _dotRow(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *_row.At[float64](v3)
-	/*line bandwidth.go:15*/ for ; j < end; j++ {
-		/*line bandwidth.go:15*/ total = total + float64(*_row.At[float64](v1 + j*8)**_row.At[float64](v2 + j*8))
+	/*line bandwidth.go:14*/ for ; j < end; j++ {
+		/*line bandwidth.go:14*/ total = total + float64(*_row.At[float64](v1 + j*8)**_row.At[float64](v2 + j*8))
 	}
 	*_row.At[float64](v3) = total
 	return j
@@ -8920,8 +8941,8 @@ func _sawtoothRow(r *_row.State, j, end int) int {
 	v3 := v2 - j
 	v4 := r.Args[0].Address
 	end = _row.WithinPeriod(j, end, j, v1, v2)
-	/*line bandwidth.go:20*/ for ; j < end; j++ {
-		/*line bandwidth.go:20*/ *_row.At[float64](v4 + j*8) = float64(v3 + j)
+	/*line bandwidth.go:19*/ for ; j < end; j++ {
+		/*line bandwidth.go:19*/ *_row.At[float64](v4 + j*8) = float64(v3 + j)
 	}
 	return j
 }
@@ -8937,31 +8958,10 @@ func _checkTriadRow(r *_row.State, j, end int) int {
 	v5 := r.Args[2].Address
 	end = _row.WithinPeriod(j, end, j, 1001, v3)
 	total := *_row.At[bool](v5)
-	/*line bandwidth.go:24*/ for ; j < end; j++ {
-		/*line bandwidth.go:24*/ total = _row.And(total, *_row.At[float64](v2 + j*8) == float64(v4+j)+float64(v1*float64(j%13)))
+	/*line bandwidth.go:23*/ for ; j < end; j++ {
+		/*line bandwidth.go:23*/ total = _row.And(total, *_row.At[float64](v2 + j*8) == float64(v4+j)+float64(v1*float64(j%13)))
 	}
 	*_row.At[bool](v5) = total
-	return j
-}
-
-// _checkSumsRow runs checkSums along a row.
-//
-//line braid_gen.go:1
-func _checkSumsRow(r *_row.State, j, end int) int {
-	v1 := r.Args[0].Address
-	v2 := r.Args[1].Address
-	v3 := r.Args[2].Address
-	total := *_row.At[bool](v3)
-	/*line bandwidth.go:30*/ for ; j < end; j++ {
-		var v4 float64
-		/*line bandwidth.go:30*/ if 0 < j {
-			/*line bandwidth.go:31*/ v4 = *_row.At[float64](v1 + j*8 - 8)
-		} else {
-			/*line bandwidth.go:31*/ v4 = 0
-		}
-		/*line bandwidth.go:33*/ total = _row.And(total, *_row.At[float64](v1 + j*8) == v4+*_row.At[float64](v2 + j*8))
-	}
-	*_row.At[bool](v3) = total
 	return j
 }
 

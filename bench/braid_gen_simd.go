@@ -21,6 +21,8 @@ func (_braidVectors) v971c2dc61ce230bf() _row.Loops { return _row.Loops{0: _chec
 
 func (_braidVectors) v1448eac062ff7648() _row.Loops { return _row.Loops{0: _checkPairsVector} }
 
+func (_braidVectors) v4e630cc8cebb5978() _row.Loops { return _row.Loops{0: _checkSumsVector} }
+
 func (_braidVectors) ve097abfaa9a10952() _row.Loops { return _row.Loops{0: _markOddVector} }
 
 func (_braidVectors) v12d098832d08e1b8() _row.Loops { return _row.Loops{0: _weighByPlaceVector} }
@@ -30,8 +32,6 @@ func (_braidVectors) vebdefdd1295b0746() _row.Loops { return _row.Loops{0: _scra
 func (_braidVectors) vba5d5c8920e9b595() _row.Loops { return _row.Loops{0: _triadVector} }
 
 func (_braidVectors) v6b9a883d93ce137a() _row.Loops { return _row.Loops{0: _dotVector} }
-
-func (_braidVectors) v4e630cc8cebb5978() _row.Loops { return _row.Loops{0: _checkSumsVector} }
 
 func (_braidVectors) va3ffb6e2d39bbe13() _row.Loops { return _row.Loops{0: _takeOverVector} }
 
@@ -365,6 +365,40 @@ func _checkPairsVector(r *_row.State, j, end int) int {
 	return j
 }
 
+// _checkSumsVector runs checkSums for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _checkSumsVector(r *_row.State, j, end int) int {
+	v1 := 0 < j
+	v2 := r.Args[0].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[2].Address
+	end = _row.Before(j, end, j, 1)
+	total := *_row.At[bool](v4)
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		w2 := _vector.Of32(0xffffffff)
+		totals := w2
+		/*line algo.go:96*/ for ; j <= last; j += 4 {
+			var v5 _vector.V
+			/*line algo.go:96*/ if v1 {
+				/*line algo.go:97*/ v5 = _vector.Load(v2, j*8, -8)
+			} else {
+				/*line algo.go:97*/ v5 = w
+			}
+			/*line algo.go:99*/ totals = _vector.And(totals, _vector.EqF64(_vector.Load(v2+j*8, 0, 0), _vector.AddF64(v5, _vector.Load(v3, j*8, 0))))
+		}
+		total = _row.And(total, !_vector.Any(_vector.Not(totals)))
+		return j
+	})
+	*_row.At[bool](v4) = total
+	return j
+}
+
 // _markOddVector runs markOdd for several indices at a time.
 //
 //line braid_gen_simd.go:1
@@ -379,8 +413,8 @@ func _markOddVector(r *_row.State, j, end int) int {
 		w := _vector.Of32(0x1)
 		w2 := _vector.Of32(0x0)
 		w3 := _vector.Of32(0x1f)
-		/*line algo.go:101*/ for ; j <= last; j += 8 {
-			/*line algo.go:101*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(_vector.And(_vector.Load(v1, j*4, 0), w), w2)), w3)))
+		/*line algo.go:110*/ for ; j <= last; j += 8 {
+			/*line algo.go:110*/ *_row.At[uint64](v2 + j*1) = _vector.Lowest(_vector.Narrow8(_vector.ShrU32(_vector.Not(_vector.Eq32(_vector.And(_vector.Load(v1, j*4, 0), w), w2)), w3)))
 		}
 		return j
 	})
@@ -410,11 +444,11 @@ func _weighByPlaceVector(r *_row.State, j, end int) int {
 		w8 := _vector.Of64(0x1f)
 		w9 := _vector.Of64(0x0)
 		totals := w9
-		/*line algo.go:105*/ for ; j <= last; j += 4 {
+		/*line algo.go:114*/ for ; j <= last; j += 4 {
 			/*line algo.go:19*/ v3 := uint64(j+1) * 11400714819323198485
 			/*line algo.go:20*/ v4 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v3)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v3)), w2), w3)), w4)
 			/*line algo.go:21*/ v5 := _vector.Mul64(_vector.Xor(v4, _vector.ShrU64(v4, w5)), w6)
-			/*line algo.go:105*/ totals = _vector.Add64(totals, _vector.Mul64(_vector.ShrU64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w7), _vector.Xor(v5, _vector.ShrU64(v5, w8))))
+			/*line algo.go:114*/ totals = _vector.Add64(totals, _vector.Mul64(_vector.ShrU64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w7), _vector.Xor(v5, _vector.ShrU64(v5, w8))))
 		}
 		_vector.Save(&saved, totals)
 		return j
@@ -454,7 +488,7 @@ func _scrambleBellVector(r *_row.State, j, end int) int {
 			/*line algo.go:20*/ v3 := _vector.Mul64(_vector.Xor(_vector.Add64(_vector.Of64(uint64(v2)), w2), _vector.ShrU64(_vector.Add64(_vector.Of64(uint64(v2)), w2), w3)), w4)
 			/*line algo.go:21*/ v4 := _vector.Mul64(_vector.Xor(v3, _vector.ShrU64(v3, w5)), w6)
 			/*line algo.go:22*/ v5 := _vector.Xor(v4, _vector.ShrU64(v4, w7))
-			/*line algo.go:137*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.SubF32(_vector.DivF32(_vector.ConvertEach[float32, uint64](_vector.Add64(_vector.Add64(_vector.Add64(_vector.And(v5, w8), _vector.And(_vector.ShrU64(v5, w9), w8)), _vector.And(_vector.ShrU64(v5, w10), w8)), _vector.ShrU64(v5, w11)), 4), w12), w13)))
+			/*line algo.go:146*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(_vector.SubF32(_vector.DivF32(_vector.ConvertEach[float32, uint64](_vector.Add64(_vector.Add64(_vector.Add64(_vector.And(v5, w8), _vector.And(_vector.ShrU64(v5, w9), w8)), _vector.And(_vector.ShrU64(v5, w10), w8)), _vector.ShrU64(v5, w11)), 4), w12), w13)))
 		}
 		return j
 	})
@@ -476,8 +510,8 @@ func _triadVector(r *_row.State, j, end int) int {
 	bits := math.Float64bits(v1)
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of64(bits)
-		/*line bandwidth.go:12*/ for ; j <= last; j += 4 {
-			/*line bandwidth.go:12*/ _vector.Store(v4+j*8, 0, 0, _vector.AddF64(_vector.Load(v2, j*8, 0), _vector.MulF64(w, _vector.Load(v3, j*8, 0))))
+		/*line bandwidth.go:11*/ for ; j <= last; j += 4 {
+			/*line bandwidth.go:11*/ _vector.Store(v4+j*8, 0, 0, _vector.AddF64(_vector.Load(v2, j*8, 0), _vector.MulF64(w, _vector.Load(v3, j*8, 0))))
 		}
 		return j
 	})
@@ -500,48 +534,14 @@ func _dotVector(r *_row.State, j, end int) int {
 	bits := math.Float64bits(total)
 	j = _vector.Run(j, func(j int) int {
 		totals := _vector.Of64(bits)
-		/*line bandwidth.go:15*/ for ; j <= last; j += 4 {
-			/*line bandwidth.go:15*/ totals = _vector.SumInOrder(totals, _vector.MulF64(_vector.Load(v1+j*8, 0, 0), _vector.Load(v2, j*8, 0)))
+		/*line bandwidth.go:14*/ for ; j <= last; j += 4 {
+			/*line bandwidth.go:14*/ totals = _vector.SumInOrder(totals, _vector.MulF64(_vector.Load(v1+j*8, 0, 0), _vector.Load(v2, j*8, 0)))
 		}
 		_vector.Save(&saved, totals)
 		return j
 	})
 	total = _vector.Lane[float64](&saved, 0, 4)
 	*_row.At[float64](v3) = total
-	return j
-}
-
-// _checkSumsVector runs checkSums for several indices at a time.
-//
-//line braid_gen_simd.go:1
-func _checkSumsVector(r *_row.State, j, end int) int {
-	v1 := 0 < j
-	v2 := r.Args[0].Address
-	v3 := r.Args[1].Address
-	v4 := r.Args[2].Address
-	end = _row.Before(j, end, j, 1)
-	total := *_row.At[bool](v4)
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = _vector.Run(j, func(j int) int {
-		w := _vector.Of64(0x0)
-		w2 := _vector.Of32(0xffffffff)
-		totals := w2
-		/*line bandwidth.go:30*/ for ; j <= last; j += 4 {
-			var v5 _vector.V
-			/*line bandwidth.go:30*/ if v1 {
-				/*line bandwidth.go:31*/ v5 = _vector.Load(v2, j*8, -8)
-			} else {
-				/*line bandwidth.go:31*/ v5 = w
-			}
-			/*line bandwidth.go:33*/ totals = _vector.And(totals, _vector.EqF64(_vector.Load(v2+j*8, 0, 0), _vector.AddF64(v5, _vector.Load(v3, j*8, 0))))
-		}
-		total = _row.And(total, !_vector.Any(_vector.Not(totals)))
-		return j
-	})
-	*_row.At[bool](v4) = total
 	return j
 }
 

@@ -1,4 +1,4 @@
-"""PyTorch's kernels, and cuBLAS through it, on the workloads with inner loops.
+"""PyTorch's kernels, and cuBLAS and cuFFT through it, on the workloads with inner loops and those of the library.
 
 A time is the median of five runs of ten calls each, after one run to warm up. The
 clock is the host's and stops when the GPU has finished, as it does for Braid.
@@ -60,8 +60,28 @@ def kmeans(n: int, dims: int, k: int) -> None:
     report(f"kmeans n={n} dims={dims} k={k}", one_pass)
 
 
+def transpose(n: int) -> None:
+    matrix = uniform(n, n)
+    report(f"transpose-float32 n={n}", lambda: matrix.T.contiguous())
+
+
+def top_k(rows: int, cols: int, k: int) -> None:
+    matrix = torch.randn(rows, cols, device="cuda")
+    report(f"topk-float32 rows={rows} cols={cols} k={k}", lambda: matrix.topk(k))
+
+
+def fft(*shape: int) -> None:
+    signal = torch.randn(shape, dtype=torch.complex64, device="cuda")
+    report("fft-complex64 shape=" + "x".join(map(str, shape)), lambda: torch.fft.fftn(signal))
+
+
 rows_and_columns(16384)
 matrix_times_vector(16384)
 matrix_times_vector(768)
 matrix_product(4096)
 kmeans(1 << 20, 32, 256)
+transpose(16384)
+top_k(256, 1 << 20, 10)
+fft(4096, 4096)
+fft(256, 256, 256)
+fft(1000, 1000)
