@@ -5,8 +5,6 @@
 //	cg -side N    the Poisson matrix of an N×N grid
 package main
 
-//go:generate go tool braid gen
-
 import (
 	"context"
 	"errors"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/examples/internal/mtx"
+	"github.com/braid-gpu/braid/linalg"
 )
 
 const maxSide = 8192
@@ -83,23 +82,24 @@ func run(ctx context.Context, dev *braid.Device, m *mtx.Matrix, tol float64, lim
 		return 0, 0, err
 	}
 	b := m.Times(slices.Repeat([]float64{1}, m.Rows))
-	x, iterations, err := solve(ctx, dev, m, b, tol, limit)
+	if !slices.ContainsFunc(b, func(v float64) bool { return v != 0 }) {
+		return 0, 0, errors.New("the matrix is not positive definite: each row adds up to 0")
+	}
+	_, result, err := solve(ctx, dev, m, b, tol, limit)
 	if err != nil {
 		return 0, 0, err
 	}
-	var miss, size float64
-	for i, v := range m.Times(x) {
-		miss, size = math.Hypot(miss, b[i]-v), math.Hypot(size, b[i])
+	if result.Status != linalg.Converged {
+		err = fmt.Errorf("did not converge: the residual is %.3g after %d iterations; %s", result.Residual, result.Iterations, advice[result.Status])
 	}
-	residual := miss / size
-	switch {
-	case residual <= 2*tol: // rounding parts the solver's own residual from the true one
-	case iterations == limit:
-		err = fmt.Errorf("did not converge: the residual is %.3g after %d iterations; raise -max", residual, iterations)
-	default:
-		err = fmt.Errorf("did not converge: the residual is %.3g after %d iterations; the matrix is not positive definite, its entries are too large or small to square, or -tol is too small for it", residual, iterations)
-	}
-	return iterations, residual, err
+	return result.Iterations, result.Residual, err
+}
+
+var advice = map[linalg.Status]string{
+	linalg.IterationLimit:      "raise -max",
+	linalg.Stalled:             "-tol is too small for the matrix",
+	linalg.NotPositiveDefinite: "the matrix is not positive definite",
+	linalg.NotFinite:           "the entries of the matrix are too large or too small",
 }
 
 func main() {

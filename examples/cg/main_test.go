@@ -12,6 +12,7 @@ import (
 	"github.com/braid-gpu/braid/examples/internal/mtx"
 	"github.com/braid-gpu/braid/flow"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+	"github.com/braid-gpu/braid/linalg"
 )
 
 func TestPoissonSolution(t *testing.T) {
@@ -39,15 +40,15 @@ func TestPoissonResidualAfter100Steps(t *testing.T) {
 					t.Skip("the matrix has 21 million entries")
 				}
 				m := poisson(side)
-				x, iterations, err := solve(t.Context(), dev, m, slices.Repeat([]float64{1}, m.Rows), 1e-8, 100)
+				x, result, err := solve(t.Context(), dev, m, slices.Repeat([]float64{1}, m.Rows), 1e-8, 100)
 				OK(t, err)
 				rr := 0.0
 				for _, v := range m.Times(x) {
 					rr += (1 - v) * (1 - v)
 				}
 				t.Logf("r·r=%.9e", rr)
-				if iterations != 100 || !(math.Abs(rr/want-1) < 1e-8) {
-					t.Errorf("took %d steps; want 100, and %.9e", iterations, want)
+				if result.Iterations != 100 || !(math.Abs(rr/want-1) < 1e-8) {
+					t.Errorf("took %d steps; want 100, and %.9e", result.Iterations, want)
 				}
 			})
 		})
@@ -122,5 +123,6 @@ func TestRefusals(t *testing.T) {
 
 func TestNoEdgeIsMissing(t *testing.T) {
 	m := poisson(3)
-	CheckFlow(t, func(f *flow.Flow) { submit(f, m, make([]float64, m.Rows), make([]float64, m.Rows), []int{0}, 1e-6, 10) })
+	b, x := make([]float64, m.Rows), make([]float64, m.Rows)
+	CheckFlow(t, func(f *flow.Flow) { submit(f, m, b, x, make([]linalg.CGResult, 1), 1e-6, 10) })
 }
