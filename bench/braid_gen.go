@@ -12,6 +12,7 @@ import (
 	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 	_fast "github.com/braid-gpu/braid/kernel/fast"
+	"github.com/braid-gpu/braid/linalg"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	len "github.com/braid-gpu/braid/abi/guard"
@@ -34,7 +35,7 @@ type csrArrays struct {
 	val *braid.Array[float64]
 }
 
-//go:embed "algo.go" "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "groupby.go" "histogram.go" "implicit.go" "jacobi.go" "kmeans.go" "lattice.go" "matmul.go" "multigrid.go" "nbody.go" "ode.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "patterns_seismic.go" "rows.go" "stencil.go" "table.go" "tree.go"
+//go:embed "algo.go" "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "groupby.go" "histogram.go" "implicit.go" "jacobi.go" "kmeans.go" "lattice.go" "linalg.go" "matmul.go" "multigrid.go" "nbody.go" "ode.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "patterns_seismic.go" "rows.go" "stencil.go" "table.go" "tree.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -119,7 +120,9 @@ package . main embedded
 	has expandAll 247bee2a80efa1a3 github.com/braid-gpu/braid/kernel
 	has expandQueue 1c4046af35016f0b github.com/braid-gpu/braid/kernel
 	has expandRow 420c76ac3d647403 github.com/braid-gpu/braid/kernel
+	has factorEntry 39bde4b770d5f226
 	has fillBelow 0f3df6abeef232b3 github.com/braid-gpu/braid/kernel
+	has fillFactor a874a2f6622fa64f github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/linalg
 	has fillSixteenths 5c1baf7d16891e9c github.com/braid-gpu/braid/kernel
 	has fillTable 834f0b469254c972 github.com/braid-gpu/braid/kernel
 	has fillUniform 3beab51676732ec6 github.com/braid-gpu/braid/kernel
@@ -266,6 +269,7 @@ package . main embedded
 	file jacobi.go commit=1:33 count=1:36 relax=1:26,29:27,68:28,76:29 start=1:17,19:18,24:19,32:20,33:21
 	file kmeans.go corner=1:20 placePoints=1:15,22:16
 	file lattice.go collide=1:42,27:43,35:44,39:45,56:47,57:49,64:50,68:51,77:52,80:53,89:54,98:56,101:57,104:58,108:59,117:60 cx=1:17 cy=1:18 directions=1:12 equilibrium=1:23,17:24,34:25 omega=1:13 opposite=1:19 pull=1:65,20:66,31:67,35:68 startFluid=1:31,26:32,39:33,55:34,69:35,83:36,87:37 weight=1:20
+	file linalg.go factorEntry=1:106 fillFactor=1:98,32:99,37:100,40:101,45:103
 	file matmul.go atOrZero=1:45,20:46,35:47,42:49 entries=1:56 entry=1:53 multiply=1:28,25:29,36:30,41:31,55:32,78:33,101:34,106:35,110:36,131:38,136:40,155:41 side=1:21 textbook=1:13,21:14,26:15,33:16,48:18 tile=1:23
 	file multigrid.go prolong=1:45,20:46,41:47,70:48 residual=1:27,24:28,72:29 restrict=1:35,20:36,29:37,66:38,111:39 smooth=1:20,24:21,29:22,77:23
 	file nbody.go advance=1:18,19:19,24:20,31:21,36:22,61:23,80:24,91:25,110:27,141:28,178:29 body=1:13 softening=1:15
@@ -279,7 +283,18 @@ package . main embedded
 	file stencil.go checkGrid=1:68,28:69 checkVolume=1:29,29:30 diffuse=1:23,21:24,82:25 leap=1:56,24:57,70:58 mode=1:15 shift=1:62,21:63,34:64 startGrid=1:51,22:52 startVolume=1:18,20:19
 	file table.go chainInArray=1:27,17:28 chainInLiteral=1:35 chainInPackage=1:32 chainLookups=1:14 crcOfZeros=1:17,21:18,24:19,35:21 fromPackage=1:24 scramble=1:54 scrambled=1:47,12:48,19:49,28:50 singleInArray=1:38 singleInLiteral=1:44 singleInPackage=1:41
 	file tree.go sumByReduction=1:33 sumByTree=1:15,29:16,35:17,50:18,59:20,64:21,82:22,87:23,100:25,105:27,110:28 treeThreads=1:12
-`)
+package github.com/braid-gpu/braid/linalg linalg carried
+	for fillFactor
+	has Float 3062b5d4f87e26bd
+	lacks float32
+	lacks float64
+	file doc.go Float=1:19
+`,
+		abi.Layout[[3]float64](0x5abd331a4491a7af),
+		abi.Layout[[4]float32](0xbfabb5f95ec1713b),
+		abi.Layout[[4]int32](0x3148bc3a3063e933),
+		abi.Layout[body](0xa09153999b27bceb),
+	)
 }}
 
 const _braidTable1Data = `
@@ -4536,6 +4551,130 @@ b3:
 		abi.Compiled("cy", &cy, 0x165507038f974e6c),
 		abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
 	).Rows(abi.Rows{Loops: _row.Loops{_pullRow}, VectorLoops: _braidVectors{}.vf335d21be1286666})
+}}
+
+// fillFactorOp returns an op that runs fillFactor for each index of r.
+func fillFactorOp[T linalg.Float](r braid.Range, m *braid.Array[T], period int, isTransposed bool) braid.Op {
+	return _fillFactorKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m), abi.Value(period), abi.Value(isTransposed))
+}
+
+var _fillFactorKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "fillFactor" 3
+array "m" f32 3
+scalar "period" i64
+scalar "isTransposed" bool
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	v6 = const i64 2
+	v7 = arg i64 p1
+	v8 = arg bool p2
+	line "fillFactor" 3
+	branch b1 b2 v8
+b1:
+	jump b3 v2 v1
+b2:
+	jump b3 v1 v2
+b3:
+	v9 = phi i64
+	v10 = phi i64
+	line "fillFactor" 58
+	v11 = add i64 v0 v9
+	line "factorEntry" 20
+	v12 = mul i64 v10 v6
+	v13 = add i64 v11 v12
+	line "factorEntry" 22
+	checkdivisor v7
+	v14 = rem i64 v13 v7
+	v15 = mul i64 v14 v6
+	v16 = sub i64 v15 v7
+	v17 = add i64 v16 v6
+	line "fillFactor" 54
+	v18 = convert f32 v17
+	line "fillFactor" 49
+	checkindex v0 v3
+	checkindex v1 v4
+	checkindex v2 v5
+	store p0 v0 v1 v2 v18
+	return
+`, func(chunk *abi.Chunk) {
+			m := abi.Vol[float32](chunk, 0)
+			period := abi.Scalar[int](chunk, 1)
+			isTransposed := abi.Scalar[bool](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					fillFactor[float32](i, j, k, m, period, isTransposed)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_fillFactorRow[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "fillFactor" 3
+array "m" f64 3
+scalar "period" i64
+scalar "isTransposed" bool
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	v6 = const i64 2
+	v7 = arg i64 p1
+	v8 = arg bool p2
+	line "fillFactor" 3
+	branch b1 b2 v8
+b1:
+	jump b3 v2 v1
+b2:
+	jump b3 v1 v2
+b3:
+	v9 = phi i64
+	v10 = phi i64
+	line "fillFactor" 58
+	v11 = add i64 v0 v9
+	line "factorEntry" 20
+	v12 = mul i64 v10 v6
+	v13 = add i64 v11 v12
+	line "factorEntry" 22
+	checkdivisor v7
+	v14 = rem i64 v13 v7
+	v15 = mul i64 v14 v6
+	v16 = sub i64 v15 v7
+	v17 = add i64 v16 v6
+	line "fillFactor" 54
+	v18 = convert f64 v17
+	line "fillFactor" 49
+	checkindex v0 v3
+	checkindex v1 v4
+	checkindex v2 v5
+	store p0 v0 v1 v2 v18
+	return
+`, func(chunk *abi.Chunk) {
+			m := abi.Vol[float64](chunk, 0)
+			period := abi.Scalar[int](chunk, 1)
+			isTransposed := abi.Scalar[bool](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					fillFactor[float64](i, j, k, m, period, isTransposed)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_fillFactorRow[float64]}}),
+	}
 }}
 
 // textbookOp returns an op that runs textbook for each index of r.
@@ -10159,6 +10298,21 @@ func _pullRow(r *_row.State, j, end int) int {
 		/*line lattice.go:68*/ *_row.At[float32](v35 + j*4) = *_row.At[float32](v34 + j*4)
 		/*line lattice.go:68*/ *_row.At[float32](v37 + j*4) = *_row.At[float32](v36 + j*4)
 		/*line lattice.go:68*/ *_row.At[float32](v39 + j*4) = *_row.At[float32](v38 + j*4)
+	}
+	return j
+}
+
+// _fillFactorRow runs fillFactor along a row.
+//
+//line braid_gen.go:1
+func _fillFactorRow[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := *_row.At[int](r.Args[1].Address)
+	v4 := *_row.At[bool](r.Args[2].Address)
+	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	/*line linalg.go:98*/ for ; j < end; j++ {
+		/*line linalg.go:103*/ *_row.At[E](v5 + j*_row.Size[E]()) = E(_row.Rounded((v1+_row.If[int](v4, j, v2)+_row.Rounded(_row.If[int](v4, v2, j)*2))%v3*2) - v3 + 2)
 	}
 	return j
 }

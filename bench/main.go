@@ -60,6 +60,10 @@ var workloads = []workload{
 	{"kmeans", kmeans},
 	{"ode", ode},
 	{"pathtrace", pathtrace},
+	{"linalg-gemm", libraryProducts},
+	{"linalg-gemv", libraryMatVec},
+	{"linalg-cg", libraryCG},
+	{"transpose", libraryTranspose},
 }
 
 func main() {
