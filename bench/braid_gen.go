@@ -283,18 +283,7 @@ package . main embedded
 	file stencil.go checkGrid=1:68,28:69 checkVolume=1:29,29:30 diffuse=1:23,21:24,82:25 leap=1:56,24:57,70:58 mode=1:15 shift=1:62,21:63,34:64 startGrid=1:51,22:52 startVolume=1:18,20:19
 	file table.go chainInArray=1:27,17:28 chainInLiteral=1:35 chainInPackage=1:32 chainLookups=1:14 crcOfZeros=1:17,21:18,24:19,35:21 fromPackage=1:24 scramble=1:54 scrambled=1:47,12:48,19:49,28:50 singleInArray=1:38 singleInLiteral=1:44 singleInPackage=1:41
 	file tree.go sumByReduction=1:33 sumByTree=1:15,29:16,35:17,50:18,59:20,64:21,82:22,87:23,100:25,105:27,110:28 treeThreads=1:12
-package github.com/braid-gpu/braid/linalg linalg carried
-	for fillFactor
-	has Float 3062b5d4f87e26bd
-	lacks float32
-	lacks float64
-	file doc.go Float=1:19
-`,
-		abi.Layout[[3]float64](0x5abd331a4491a7af),
-		abi.Layout[[4]float32](0xbfabb5f95ec1713b),
-		abi.Layout[[4]int32](0x3148bc3a3063e933),
-		abi.Layout[body](0xa09153999b27bceb),
-	)
+`)
 }}
 
 const _braidTable1Data = `

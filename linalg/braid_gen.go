@@ -3,22 +3,12 @@
 package linalg
 
 import (
-	"embed"
 	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
-	"github.com/braid-gpu/braid/abi/guard"
 	_row "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
-
-	// An error here means that the package has come to hide a name that kernels use. Run go generate.
-	iota "github.com/braid-gpu/braid/abi/guard"
-	len "github.com/braid-gpu/braid/abi/guard"
-	max "github.com/braid-gpu/braid/abi/guard"
-	min "github.com/braid-gpu/braid/abi/guard"
-	panic "github.com/braid-gpu/braid/abi/guard"
-	true "github.com/braid-gpu/braid/abi/guard"
 )
 
 // cgStateArrays is what a constructor takes where its kernel takes a cgState.
@@ -46,137 +36,72 @@ type operandsArrays[T Float] struct {
 	sliceDepth int
 }
 
-//go:embed "axpy.go" "cg.go" "cgloop.go" "cgsteering.go" "csr.go" "doc.go" "dot.go" "matmulelements.go" "matmulpatches.go" "matvec.go" "norm.go" "option.go" "transpose.go"
-var _braidFiles embed.FS
-
-// An error here means that the package has come to hide a name that kernels use. Run go generate.
-var (
-	_ bool    = guard.Basic{}.Bool
-	_ float32 = guard.Basic{}.Float32
-	_ float64 = guard.Basic{}.Float64
-	_ int     = guard.Basic{}.Int
-	_ int32   = guard.Basic{}.Int32
-	_ iota.Builtin
-	_ len.Builtin
-	_ max.Builtin
-	_ min.Builtin
-	_ panic.Builtin
-	_ true.Builtin
-	_ uint32 = guard.Basic{}.Uint32
-)
-
-var _braidSource = abi.Recorded(_braidFiles, `
+var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Unchecked(`
 braid-source 2
-package . linalg embedded
-	has CGResult 34a39b1bb63043be
-	has Converged c9bded18846df402
-	has Float 3062b5d4f87e26bd
-	has IterationLimit 3c404cdec4225980
-	has NotFinite 79b3a949a93ed931
-	has NotPositiveDefinite b522bf664e490dc8
-	has Option 65c642ec21711d65
-	has Stalled 5ec31028391a510c
-	has Status c24d4953e1cabe41
-	has addAB 0da23b48796a4829 github.com/braid-gpu/braid/kernel
-	has addABt 257d86dbbfa252ca github.com/braid-gpu/braid/kernel
-	has addAtB 720b5ee2594b7019 github.com/braid-gpu/braid/kernel
-	has addAtBt 7cca7b9116d53682 github.com/braid-gpu/braid/kernel
-	has addMultiple 4899ddd35d29a472 github.com/braid-gpu/braid/kernel
-	has addMultipleIndirect cc14917851bf6e14 github.com/braid-gpu/braid/kernel
-	has addSlices 3d99374abfb2b2ca github.com/braid-gpu/braid/kernel
-	has atOrZero e5f84ff4c03bb6ea github.com/braid-gpu/braid/kernel
-	has cgLimits 142c521d947457f9
-	has cgState f5b857faaadf0720
-	has checkRowStart b269ba3ec8d68358 github.com/braid-gpu/braid/kernel
-	has chooseStep 7756ec492bf6d03a
-	has columnsTimesVector c5786d6d5bc24a9a github.com/braid-gpu/braid/kernel
-	has columnsTimesVectorInOrder 864cd8b8374a02a4 github.com/braid-gpu/braid/kernel
-	has computeResidual c61e32a2787e2ceb github.com/braid-gpu/braid/kernel
-	has divideByDiagonal 0c8a58d4bad99390 github.com/braid-gpu/braid/kernel
-	has findLargest 81ef1d7f7d3f3ca0 github.com/braid-gpu/braid/kernel math
-	has hypotenuse 569d77ee548a020d math
-	has inUnits b573844a91729104 math
-	has isFinite 2e09ff6a893e9d81 math
-	has isFloat32 d04fce47279f62a4
-	has judgeIteration c187951e4ff950fb
-	has judgePositive e469c8f4ddb0f5b9
-	has judgeRound afb8ac585ac78271 math
-	has largeAbove 257554927f3f0bd2
-	has matrixOf 01b4ce63a7ffc78d github.com/braid-gpu/braid/kernel
-	has measureCurvature 7e2afe74fbf57762 github.com/braid-gpu/braid/kernel
-	has measureRightSide c84aa4cb28e0e252 github.com/braid-gpu/braid/kernel
-	has multiplyPanels 2d63469cfc7f6129 github.com/braid-gpu/braid/kernel
-	has operands f5c8a1751990bf61 github.com/braid-gpu/braid/kernel
-	has operands.sum 88104077ca4ecd1a
-	has packColumns 50a23053e1ed09ca github.com/braid-gpu/braid/kernel
-	has packRows 544d7b545e57f393 github.com/braid-gpu/braid/kernel
-	has packedTerms 222102a8ab8165a3
-	has patchCols 043bd3e8b7257ae6
-	has patchOf 63b6839c16fb0517
-	has patchRows 897c7af3621347c9
-	has report 9b5436fee91179eb
-	has rootOfSquares 37281737f4986ec8 math
-	has roundGoal 5104451500d7b9dd
-	has rowsTimesVector 6b56360e0cc18d1a github.com/braid-gpu/braid/kernel
-	has scaleDown 0ea55d305f086c2b
-	has scaleUp 0bb658764141468d
-	has setAB 665179f9f5a62adf github.com/braid-gpu/braid/kernel
-	has setABt 6f2da53a020d9382 github.com/braid-gpu/braid/kernel
-	has setAtB 4d5e617f890637f5 github.com/braid-gpu/braid/kernel
-	has setAtBt 474c6d2add449328 github.com/braid-gpu/braid/kernel
-	has setElement 9dda3b10104317b0
-	has setEntry c0877e29d63271e0 github.com/braid-gpu/braid/kernel
-	has smallBelow 1a74de0644557489
-	has sparseTimesVector 502295702312e868 github.com/braid-gpu/braid/kernel
-	has square db8dcb449b98e7e0
-	has stalledAbove 5e5f306818ff77c3
-	has startSolver 885411cc8e13465b math
-	has stepAndTurn 51d8888f2b5c29a0 github.com/braid-gpu/braid/kernel
-	has sumProducts 6db5463a5c433ae0 github.com/braid-gpu/braid/kernel
-	has sumSquares 53deea621f53f8b1 github.com/braid-gpu/braid/kernel math
-	has swapIf c092fd3a0b12826f
-	has tileCols c70b4a1579b077a3 github.com/braid-gpu/braid/kernel
-	has tileRows 29a5e47957d632a6 github.com/braid-gpu/braid/kernel
-	has tileWarps 9f0a02f3127c8536
-	has transposeElement 1e26a9f1072b6944 github.com/braid-gpu/braid/kernel
-	has transposeShared 1a953b219af73f35 github.com/braid-gpu/braid/kernel
-	has transposeTile c8b5afd1c0ba8275 github.com/braid-gpu/braid/kernel
-	has unfinished 0daedda81c152233
-	has updateResidual 3f5126844533dc51 github.com/braid-gpu/braid/kernel
-	lacks bool
-	lacks float32
-	lacks float64
-	lacks int
-	lacks int32
-	lacks iota
-	lacks len
-	lacks max
-	lacks min
-	lacks panic
-	lacks true
-	lacks uint32
-	file axpy.go addMultiple=1:52 addMultipleIndirect=1:55
-	file cg.go CGResult=1:33 Converged=1:46 IterationLimit=1:48 NotFinite=1:54 NotPositiveDefinite=1:52 Stalled=1:50 Status=1:41 unfinished=1:44
-	file cgloop.go computeResidual=1:82,33:83,48:84,53:85 divideByDiagonal=1:94,29:95,34:96,41:97,46:98 findLargest=1:67,27:68 inUnits=1:89,19:90 measureCurvature=1:102,28:103 measureRightSide=1:74,32:75,46:76,52:77 stepAndTurn=1:114,27:115,32:116,46:117,61:118 updateResidual=1:107,32:108,48:109,53:110
-	file cgsteering.go cgLimits=1:19 cgState=1:26 chooseStep=1:105,9:106,20:107,28:108,31:110 isFinite=1:145 judgeIteration=1:116,16:117,27:118,35:119,43:120,49:122,61:123,68:124,73:125,79:126 judgePositive=1:135,12:136,14:137,19:138,21:139,25:140,27:142 judgeRound=1:74,16:75,31:76,39:77,42:79,48:80,50:81,56:82,59:83,63:84,68:85,71:86,80:87,83:88,92:89,95:90,96:91,102:93,117:94,130:95,137:96,143:97,149:98,157:99 report=1:130,13:131 roundGoal=1:13 stalledAbove=1:15 startSolver=1:61,9:62,16:63,33:64,43:66,51:67,57:68
-	file csr.go checkRowStart=1:83,18:84,25:85,39:86,41:87,49:88,53:89,57:90,61:91,78:92 sparseTimesVector=1:97,29:98,34:99,41:100,53:101,66:103
-	file doc.go Float=1:19 isFloat32=1:22
-	file dot.go sumProducts=1:29
-	file matmulelements.go addAB=1:94,23:95 addABt=1:104,23:105 addAtB=1:99,23:100 addAtBt=1:109,23:110 addSlices=1:131,32:132,41:133,48:134,61:136 matrixOf=1:126,27:127 operands=1:67 operands.sum=1:114,25:115,40:116,56:117,63:118,73:119,83:120,108:122 setAB=1:74,23:75 setABt=1:84,23:85 setAtB=1:79,23:80 setAtBt=1:89,23:90 setEntry=1:140,26:141,34:142,43:144
-	file matmulpatches.go atOrZero=1:93,25:94,40:95,48:97 multiplyPanels=1:103,9:104,16:105,45:106,46:107,59:108,71:109,91:110,95:111,99:112,127:113 packColumns=1:81,27:82,32:83,43:84,50:85,54:86,64:87 packRows=1:70,27:71,31:72,38:73 packedTerms=1:28 patchCols=1:23 patchOf=1:121,30:122,34:123,38:124,42:125,59:129 patchRows=1:22
-	file matvec.go columnsTimesVector=1:69,31:70,40:71,47:72,62:74 columnsTimesVectorInOrder=1:80,31:81,34:82,41:83,55:85 rowsTimesVector=1:60,31:61,40:62,49:63,59:65 setElement=1:89,21:90,28:91,33:93 swapIf=1:52
-	file norm.go hypotenuse=1:71,13:72,24:73,29:74,31:76 largeAbove=1:25 rootOfSquares=1:65,20:66,38:67 scaleDown=1:27 scaleUp=1:26 smallBelow=1:24 square=1:80 sumSquares=1:50,29:51,40:52,42:53,47:54,55:55,59:56,69:57,73:58,83:59,84:60
-	file option.go Option=1:4
-	file transpose.go tileCols=1:21 tileRows=1:20 tileWarps=1:23 transposeElement=1:68,25:69 transposeShared=1:94,41:95,65:96,82:97,91:98,102:99,108:100,115:101,150:103,155:104,161:105,169:106,184:107,193:108,212:109 transposeTile=1:75,25:76,38:77,47:78,68:79,78:80,85:81,95:82
+package . linalg unchecked
+	lines axpy.go addMultiple=1:52 addMultipleIndirect=1:55
+	lines cgloop.go computeResidual=1:82,33:83,48:84,53:85 divideByDiagonal=1:94,29:95,34:96,41:97,46:98 findLargest=1:67,27:68 inUnits=1:89,19:90 measureCurvature=1:102,28:103 measureRightSide=1:74,32:75,46:76,52:77 stepAndTurn=1:114,27:115,32:116,46:117,61:118 updateResidual=1:107,32:108,48:109,53:110
+	lines cgsteering.go chooseStep=1:105,9:106,20:107,28:108,31:110 isFinite=1:145 judgeIteration=1:116,16:117,27:118,35:119,43:120,49:122,61:123,68:124,73:125,79:126 judgePositive=1:135,12:136,14:137,19:138,21:139,25:140,27:142 judgeRound=1:74,16:75,31:76,39:77,42:79,48:80,50:81,56:82,59:83,63:84,68:85,71:86,80:87,83:88,92:89,95:90,96:91,102:93,117:94,130:95,137:96,143:97,149:98,157:99 report=1:130,13:131 startSolver=1:61,9:62,16:63,33:64,43:66,51:67,57:68
+	lines csr.go checkRowStart=1:83,18:84,25:85,39:86,41:87,49:88,53:89,57:90,61:91,78:92 sparseTimesVector=1:97,29:98,34:99,41:100,53:101,66:103
+	lines dot.go sumProducts=1:29
+	lines matmulelements.go addAB=1:94,23:95 addABt=1:104,23:105 addAtB=1:99,23:100 addAtBt=1:109,23:110 addSlices=1:131,32:132,41:133,48:134,61:136 matrixOf=1:126,27:127 operands.sum=1:114,25:115,40:116,56:117,63:118,73:119,83:120,108:122 setAB=1:74,23:75 setABt=1:84,23:85 setAtB=1:79,23:80 setAtBt=1:89,23:90 setEntry=1:140,26:141,34:142,43:144
+	lines matmulpatches.go atOrZero=1:93,25:94,40:95,48:97 multiplyPanels=1:103,9:104,16:105,45:106,46:107,59:108,71:109,91:110,95:111,99:112,127:113 packColumns=1:81,27:82,32:83,43:84,50:85,54:86,64:87 packRows=1:70,27:71,31:72,38:73 patchOf=1:121,30:122,34:123,38:124,42:125,59:129
+	lines matvec.go columnsTimesVector=1:69,31:70,40:71,47:72,62:74 columnsTimesVectorInOrder=1:80,31:81,34:82,41:83,55:85 rowsTimesVector=1:60,31:61,40:62,49:63,59:65 setElement=1:89,21:90,28:91,33:93
+	lines norm.go hypotenuse=1:71,13:72,24:73,29:74,31:76 rootOfSquares=1:65,20:66,38:67 square=1:80 sumSquares=1:50,29:51,40:52,42:53,47:54,55:55,59:56,69:57,73:58,83:59,84:60
+	lines transpose.go transposeElement=1:68,25:69 transposeShared=1:94,41:95,65:96,82:97,91:98,102:99,108:100,115:101,150:103,155:104,161:105,169:106,184:107,193:108,212:109 transposeTile=1:75,25:76,38:77,47:78,68:79,78:80,85:81,95:82
 `)
+}}
+
+// Methods in braid_gen_simd.go hide the fields.
+type _braidVectors struct{ _braidNoVectors }
+type _braidNoVectors struct {
+	vc88ae9b2e0ecd781,
+	v971d89468b39f7ea,
+	ve840e3a72612c6ad,
+	v99e869c65939182e,
+	v241ca3ee227b0a01,
+	v91fc744f9daa85c4,
+	vd3b3f08be51c7ba8,
+	v4d602d90605e70c1,
+	v1255baf1b94c19b0,
+	v6bcedcfe42fcdcb8,
+	vb54b60fdf8751da3,
+	vfe63f9a700a223d2,
+	va3b524f96f5adc0e,
+	v2f1c7d16e019763c,
+	vb7373fe2047f170e,
+	va754d8432ac8c47d,
+	vdab510753ee65d18,
+	v9b3056ba6501b5ed,
+	v2d608cb7074e8f8f,
+	veeb29501bc9bb4b9,
+	vc690aa7909131d49,
+	vad2130ccb4145ed3,
+	v32601ba18cf3bfad,
+	v02c596a676c132ee,
+	ved8ece367910b186,
+	vbf4e49cd4b0e0c38,
+	vf2d056a93ee1559b,
+	v3253e1d10fc9fe2b,
+	v9d1a362e1059b70a,
+	v34f7d56b8107ab9d,
+	v45b5bc02c9efaf82,
+	vff9c31bc3f939629,
+	v6829a2cfd2be99cd,
+	v57f13e687d074fa7,
+	vbc5824c920b5a613,
+	vdcaf3e0e36573a17 func() _row.Loops
+}
 
 // addMultipleOp returns an op that runs addMultiple for each index of r.
 func addMultipleOp[T Float](r braid.Range, y *braid.Array[T], alpha T, x *braid.Array[T]) braid.Op {
-	return _addMultipleKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Value(alpha), abi.Array(x))
+	return _addMultipleKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Value(alpha), abi.Array(x))
 }
 
-var _addMultipleKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _addMultipleKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addMultiple" 1
 array "y" f32 1
@@ -198,17 +123,17 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		alpha := abi.Scalar[float32](chunk, 1)
-		x := abi.Slice[float32](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				addMultiple[float32](i, y, alpha, x)
+			y := abi.Slice[float32](chunk, 0)
+			alpha := abi.Scalar[float32](chunk, 1)
+			x := abi.Slice[float32](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					addMultiple[float32](i, y, alpha, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleRow[float32]}, Vectors: 0xc88ae9b2e0ecd781}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleRow[float32]}, VectorLoops: _braidVectors{}.vc88ae9b2e0ecd781}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addMultiple" 1
 array "y" f64 1
@@ -230,25 +155,27 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float64](chunk, 0)
-		alpha := abi.Scalar[float64](chunk, 1)
-		x := abi.Slice[float64](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				addMultiple[float64](i, y, alpha, x)
+			y := abi.Slice[float64](chunk, 0)
+			alpha := abi.Scalar[float64](chunk, 1)
+			x := abi.Slice[float64](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					addMultiple[float64](i, y, alpha, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleRow[float64]}, Vectors: 0x971d89468b39f7ea}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleRow[float64]}, VectorLoops: _braidVectors{}.v971d89468b39f7ea}),
+	}
+}}
 
 // addMultipleIndirectOp returns an op that runs addMultipleIndirect for each index of r.
 func addMultipleIndirectOp[T Float](r braid.Range, y *braid.Array[T], alpha *braid.Array[T], x *braid.Array[T]) braid.Op {
-	return _addMultipleIndirectKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(alpha), abi.Array(x))
+	return _addMultipleIndirectKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(alpha), abi.Array(x))
 }
 
-var _addMultipleIndirectKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _addMultipleIndirectKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addMultipleIndirect" 1
 array "y" f32 1
@@ -271,17 +198,17 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		alpha := abi.Pointer[float32](chunk, 1)
-		x := abi.Slice[float32](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				addMultipleIndirect[float32](i, y, alpha, x)
+			y := abi.Slice[float32](chunk, 0)
+			alpha := abi.Pointer[float32](chunk, 1)
+			x := abi.Slice[float32](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					addMultipleIndirect[float32](i, y, alpha, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleIndirectRow[float32]}, Vectors: 0xe840e3a72612c6ad}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleIndirectRow[float32]}, VectorLoops: _braidVectors{}.ve840e3a72612c6ad}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addMultipleIndirect" 1
 array "y" f64 1
@@ -304,25 +231,27 @@ b0:
 	store p0 v0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float64](chunk, 0)
-		alpha := abi.Pointer[float64](chunk, 1)
-		x := abi.Slice[float64](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				addMultipleIndirect[float64](i, y, alpha, x)
+			y := abi.Slice[float64](chunk, 0)
+			alpha := abi.Pointer[float64](chunk, 1)
+			x := abi.Slice[float64](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					addMultipleIndirect[float64](i, y, alpha, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleIndirectRow[float64]}, Vectors: 0x99e869c65939182e}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleIndirectRow[float64]}, VectorLoops: _braidVectors{}.v99e869c65939182e}),
+	}
+}}
 
 // findLargestOp returns an op that runs findLargest for each index of r.
 func findLargestOp[T Float](r braid.Range, largest *braid.Array[float64], b *braid.Array[T]) braid.Op {
-	return _findLargestKernel[abi.Kind[T]()].Op(r, abi.Array(largest), abi.Array(b))
+	return _findLargestKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(largest), abi.Array(b))
 }
 
-var _findLargestKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _findLargestKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "findLargest" 1
 reduction "largest" f64 max
@@ -338,17 +267,17 @@ b0:
 	reduce p0 v4
 	return
 `, func(chunk *abi.Chunk) {
-		var largest kernel.Max[float64]
-		b := abi.Slice[float32](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				findLargest[float32](i, &largest, b)
+			var largest kernel.Max[float64]
+			b := abi.Slice[float32](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					findLargest[float32](i, &largest, b)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, largest.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_findLargestRow}, Vectors: 0x241ca3ee227b0a01}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 0, largest.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_findLargestRow}, VectorLoops: _braidVectors{}.v241ca3ee227b0a01}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "findLargest" 1
 reduction "largest" f64 max
@@ -363,25 +292,27 @@ b0:
 	reduce p0 v3
 	return
 `, func(chunk *abi.Chunk) {
-		var largest kernel.Max[float64]
-		b := abi.Slice[float64](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				findLargest[float64](i, &largest, b)
+			var largest kernel.Max[float64]
+			b := abi.Slice[float64](chunk, 1)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					findLargest[float64](i, &largest, b)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, largest.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_findLargestRow2}, Vectors: 0x91fc744f9daa85c4}),
-}
+			abi.Yield(chunk, 0, largest.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_findLargestRow2}, VectorLoops: _braidVectors{}.v91fc744f9daa85c4}),
+	}
+}}
 
 // measureRightSideOp returns an op that runs measureRightSide for each index of r.
 func measureRightSideOp[T Float](r braid.Range, bb *braid.Array[float64], x *braid.Array[T], b *braid.Array[T], unit *braid.Array[float64]) braid.Op {
-	return _measureRightSideKernel[abi.Kind[T]()].Op(r, abi.Array(bb), abi.Array(x), abi.Array(b), abi.Array(unit))
+	return _measureRightSideKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(bb), abi.Array(x), abi.Array(b), abi.Array(unit))
 }
 
-var _measureRightSideKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _measureRightSideKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measureRightSide" 1
 reduction "bb" f64 add
@@ -420,19 +351,19 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		var bb kernel.Sum[float64]
-		x := abi.Slice[float32](chunk, 1)
-		b := abi.Slice[float32](chunk, 2)
-		unit := abi.Pointer[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				measureRightSide[float32](i, &bb, x, b, unit)
+			var bb kernel.Sum[float64]
+			x := abi.Slice[float32](chunk, 1)
+			b := abi.Slice[float32](chunk, 2)
+			unit := abi.Pointer[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					measureRightSide[float32](i, &bb, x, b, unit)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, bb.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measureRightSideRow}, Vectors: 0xd3b3f08be51c7ba8}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 0, bb.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measureRightSideRow}, VectorLoops: _braidVectors{}.vd3b3f08be51c7ba8}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measureRightSide" 1
 reduction "bb" f64 add
@@ -469,27 +400,29 @@ b2:
 b3:
 	return
 `, func(chunk *abi.Chunk) {
-		var bb kernel.Sum[float64]
-		x := abi.Slice[float64](chunk, 1)
-		b := abi.Slice[float64](chunk, 2)
-		unit := abi.Pointer[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				measureRightSide[float64](i, &bb, x, b, unit)
+			var bb kernel.Sum[float64]
+			x := abi.Slice[float64](chunk, 1)
+			b := abi.Slice[float64](chunk, 2)
+			unit := abi.Pointer[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					measureRightSide[float64](i, &bb, x, b, unit)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, bb.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measureRightSideRow2}, Vectors: 0x4d602d90605e70c1}),
-}
+			abi.Yield(chunk, 0, bb.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measureRightSideRow2}, VectorLoops: _braidVectors{}.v4d602d90605e70c1}),
+	}
+}}
 
 // computeResidualOp returns an op that runs computeResidual for each index of r2.
 func computeResidualOp[T Float](r2 braid.Range, rr *braid.Array[float64], r *braid.Array[T], b *braid.Array[T], ax *braid.Array[T], unit *braid.Array[float64]) braid.Op {
-	return _computeResidualKernel[abi.Kind[T]()].Op(r2, abi.Array(rr), abi.Array(r), abi.Array(b), abi.Array(ax), abi.Array(unit))
+	return _computeResidualKernel.Get()[abi.Kind[T]()].Op(r2, abi.Array(rr), abi.Array(r), abi.Array(b), abi.Array(ax), abi.Array(unit))
 }
 
-var _computeResidualKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _computeResidualKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "computeResidual" 1
 reduction "rr" f64 add
@@ -528,20 +461,20 @@ b0:
 	reduce p0 v14
 	return
 `, func(chunk *abi.Chunk) {
-		var rr kernel.Sum[float64]
-		r := abi.Slice[float32](chunk, 1)
-		b := abi.Slice[float32](chunk, 2)
-		ax := abi.Slice[float32](chunk, 3)
-		unit := abi.Pointer[float64](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				computeResidual[float32](i, &rr, r, b, ax, unit)
+			var rr kernel.Sum[float64]
+			r := abi.Slice[float32](chunk, 1)
+			b := abi.Slice[float32](chunk, 2)
+			ax := abi.Slice[float32](chunk, 3)
+			unit := abi.Pointer[float64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					computeResidual[float32](i, &rr, r, b, ax, unit)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, rr.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_computeResidualRow}, Vectors: 0x1255baf1b94c19b0}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 0, rr.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_computeResidualRow}, VectorLoops: _braidVectors{}.v1255baf1b94c19b0}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "computeResidual" 1
 reduction "rr" f64 add
@@ -575,28 +508,30 @@ b0:
 	reduce p0 v11
 	return
 `, func(chunk *abi.Chunk) {
-		var rr kernel.Sum[float64]
-		r := abi.Slice[float64](chunk, 1)
-		b := abi.Slice[float64](chunk, 2)
-		ax := abi.Slice[float64](chunk, 3)
-		unit := abi.Pointer[float64](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				computeResidual[float64](i, &rr, r, b, ax, unit)
+			var rr kernel.Sum[float64]
+			r := abi.Slice[float64](chunk, 1)
+			b := abi.Slice[float64](chunk, 2)
+			ax := abi.Slice[float64](chunk, 3)
+			unit := abi.Pointer[float64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					computeResidual[float64](i, &rr, r, b, ax, unit)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, rr.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_computeResidualRow2}, Vectors: 0x6bcedcfe42fcdcb8}),
-}
+			abi.Yield(chunk, 0, rr.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_computeResidualRow2}, VectorLoops: _braidVectors{}.v6bcedcfe42fcdcb8}),
+	}
+}}
 
 // divideByDiagonalOp returns an op that runs divideByDiagonal for each index of r2.
 func divideByDiagonalOp[T Float](r2 braid.Range, rz *braid.Array[float64], z *braid.Array[T], r *braid.Array[T], diagonal *braid.Array[T]) braid.Op {
-	return _divideByDiagonalKernel[abi.Kind[T]()].Op(r2, abi.Array(rz), abi.Array(z), abi.Array(r), abi.Array(diagonal))
+	return _divideByDiagonalKernel.Get()[abi.Kind[T]()].Op(r2, abi.Array(rz), abi.Array(z), abi.Array(r), abi.Array(diagonal))
 }
 
-var _divideByDiagonalKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _divideByDiagonalKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "divideByDiagonal" 1
 reduction "rz" f64 add
@@ -625,19 +560,19 @@ b0:
 	reduce p0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		var rz kernel.Sum[float64]
-		z := abi.Slice[float32](chunk, 1)
-		r := abi.Slice[float32](chunk, 2)
-		diagonal := abi.Slice[float32](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				divideByDiagonal[float32](i, &rz, z, r, diagonal)
+			var rz kernel.Sum[float64]
+			z := abi.Slice[float32](chunk, 1)
+			r := abi.Slice[float32](chunk, 2)
+			diagonal := abi.Slice[float32](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					divideByDiagonal[float32](i, &rz, z, r, diagonal)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, rz.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_divideByDiagonalRow}, Vectors: 0xb54b60fdf8751da3}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 0, rz.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_divideByDiagonalRow}, VectorLoops: _braidVectors{}.vb54b60fdf8751da3}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "divideByDiagonal" 1
 reduction "rz" f64 add
@@ -664,27 +599,29 @@ b0:
 	reduce p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		var rz kernel.Sum[float64]
-		z := abi.Slice[float64](chunk, 1)
-		r := abi.Slice[float64](chunk, 2)
-		diagonal := abi.Slice[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				divideByDiagonal[float64](i, &rz, z, r, diagonal)
+			var rz kernel.Sum[float64]
+			z := abi.Slice[float64](chunk, 1)
+			r := abi.Slice[float64](chunk, 2)
+			diagonal := abi.Slice[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					divideByDiagonal[float64](i, &rz, z, r, diagonal)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, rz.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_divideByDiagonalRow2}, Vectors: 0xfe63f9a700a223d2}),
-}
+			abi.Yield(chunk, 0, rz.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_divideByDiagonalRow2}, VectorLoops: _braidVectors{}.vfe63f9a700a223d2}),
+	}
+}}
 
 // measureCurvatureOp returns an op that runs measureCurvature for each index of r.
 func measureCurvatureOp[T Float](r braid.Range, pq *braid.Array[float64], p *braid.Array[T], q *braid.Array[T]) braid.Op {
-	return _measureCurvatureKernel[abi.Kind[T]()].Op(r, abi.Array(pq), abi.Array(p), abi.Array(q))
+	return _measureCurvatureKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(pq), abi.Array(p), abi.Array(q))
 }
 
-var _measureCurvatureKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _measureCurvatureKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measureCurvature" 1
 reduction "pq" f64 add
@@ -706,18 +643,18 @@ b0:
 	reduce p0 v7
 	return
 `, func(chunk *abi.Chunk) {
-		var pq kernel.Sum[float64]
-		p := abi.Slice[float32](chunk, 1)
-		q := abi.Slice[float32](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				measureCurvature[float32](i, &pq, p, q)
+			var pq kernel.Sum[float64]
+			p := abi.Slice[float32](chunk, 1)
+			q := abi.Slice[float32](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					measureCurvature[float32](i, &pq, p, q)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, pq.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measureCurvatureRow}, Vectors: 0xa3b524f96f5adc0e}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 0, pq.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measureCurvatureRow}, VectorLoops: _braidVectors{}.va3b524f96f5adc0e}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measureCurvature" 1
 reduction "pq" f64 add
@@ -737,26 +674,28 @@ b0:
 	reduce p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-		var pq kernel.Sum[float64]
-		p := abi.Slice[float64](chunk, 1)
-		q := abi.Slice[float64](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				measureCurvature[float64](i, &pq, p, q)
+			var pq kernel.Sum[float64]
+			p := abi.Slice[float64](chunk, 1)
+			q := abi.Slice[float64](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					measureCurvature[float64](i, &pq, p, q)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, pq.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_measureCurvatureRow2}, Vectors: 0x2f1c7d16e019763c}),
-}
+			abi.Yield(chunk, 0, pq.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_measureCurvatureRow2}, VectorLoops: _braidVectors{}.v2f1c7d16e019763c}),
+	}
+}}
 
 // updateResidualOp returns an op that runs updateResidual for each index of r2.
 func updateResidualOp[T Float](r2 braid.Range, rr *braid.Array[float64], r *braid.Array[T], q *braid.Array[T], alpha *braid.Array[float64]) braid.Op {
-	return _updateResidualKernel[abi.Kind[T]()].Op(r2, abi.Array(rr), abi.Array(r), abi.Array(q), abi.Array(alpha))
+	return _updateResidualKernel.Get()[abi.Kind[T]()].Op(r2, abi.Array(rr), abi.Array(r), abi.Array(q), abi.Array(alpha))
 }
 
-var _updateResidualKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _updateResidualKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateResidual" 1
 reduction "rr" f64 add
@@ -787,19 +726,19 @@ b0:
 	reduce p0 v10
 	return
 `, func(chunk *abi.Chunk) {
-		var rr kernel.Sum[float64]
-		r := abi.Slice[float32](chunk, 1)
-		q := abi.Slice[float32](chunk, 2)
-		alpha := abi.Pointer[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				updateResidual[float32](i, &rr, r, q, alpha)
+			var rr kernel.Sum[float64]
+			r := abi.Slice[float32](chunk, 1)
+			q := abi.Slice[float32](chunk, 2)
+			alpha := abi.Pointer[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					updateResidual[float32](i, &rr, r, q, alpha)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, rr.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_updateResidualRow}, Vectors: 0xb7373fe2047f170e}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 0, rr.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_updateResidualRow}, VectorLoops: _braidVectors{}.vb7373fe2047f170e}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateResidual" 1
 reduction "rr" f64 add
@@ -827,27 +766,29 @@ b0:
 	reduce p0 v8
 	return
 `, func(chunk *abi.Chunk) {
-		var rr kernel.Sum[float64]
-		r := abi.Slice[float64](chunk, 1)
-		q := abi.Slice[float64](chunk, 2)
-		alpha := abi.Pointer[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				updateResidual[float64](i, &rr, r, q, alpha)
+			var rr kernel.Sum[float64]
+			r := abi.Slice[float64](chunk, 1)
+			q := abi.Slice[float64](chunk, 2)
+			alpha := abi.Pointer[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					updateResidual[float64](i, &rr, r, q, alpha)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, rr.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_updateResidualRow2}, Vectors: 0xa754d8432ac8c47d}),
-}
+			abi.Yield(chunk, 0, rr.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_updateResidualRow2}, VectorLoops: _braidVectors{}.va754d8432ac8c47d}),
+	}
+}}
 
 // stepAndTurnOp returns an op that runs stepAndTurn for each index of r.
 func stepAndTurnOp[T Float](r braid.Range, x *braid.Array[T], p *braid.Array[T], z *braid.Array[T], alpha *braid.Array[float64], beta *braid.Array[float64], unit *braid.Array[float64]) braid.Op {
-	return _stepAndTurnKernel[abi.Kind[T]()].Op(r, abi.Array(x), abi.Array(p), abi.Array(z), abi.Array(alpha), abi.Array(beta), abi.Array(unit))
+	return _stepAndTurnKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(x), abi.Array(p), abi.Array(z), abi.Array(alpha), abi.Array(beta), abi.Array(unit))
 }
 
-var _stepAndTurnKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _stepAndTurnKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "stepAndTurn" 1
 array "x" f32 1
@@ -887,20 +828,20 @@ b0:
 	store p1 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[float32](chunk, 0)
-		p := abi.Slice[float32](chunk, 1)
-		z := abi.Slice[float32](chunk, 2)
-		alpha := abi.Pointer[float64](chunk, 3)
-		beta := abi.Pointer[float64](chunk, 4)
-		unit := abi.Pointer[float64](chunk, 5)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				stepAndTurn[float32](i, x, p, z, alpha, beta, unit)
+			x := abi.Slice[float32](chunk, 0)
+			p := abi.Slice[float32](chunk, 1)
+			z := abi.Slice[float32](chunk, 2)
+			alpha := abi.Pointer[float64](chunk, 3)
+			beta := abi.Pointer[float64](chunk, 4)
+			unit := abi.Pointer[float64](chunk, 5)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					stepAndTurn[float32](i, x, p, z, alpha, beta, unit)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_stepAndTurnRow}, Vectors: 0xdab510753ee65d18}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_stepAndTurnRow}, VectorLoops: _braidVectors{}.vdab510753ee65d18}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "stepAndTurn" 1
 array "x" f64 1
@@ -937,27 +878,29 @@ b0:
 	store p1 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
-		x := abi.Slice[float64](chunk, 0)
-		p := abi.Slice[float64](chunk, 1)
-		z := abi.Slice[float64](chunk, 2)
-		alpha := abi.Pointer[float64](chunk, 3)
-		beta := abi.Pointer[float64](chunk, 4)
-		unit := abi.Pointer[float64](chunk, 5)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				stepAndTurn[float64](i, x, p, z, alpha, beta, unit)
+			x := abi.Slice[float64](chunk, 0)
+			p := abi.Slice[float64](chunk, 1)
+			z := abi.Slice[float64](chunk, 2)
+			alpha := abi.Pointer[float64](chunk, 3)
+			beta := abi.Pointer[float64](chunk, 4)
+			unit := abi.Pointer[float64](chunk, 5)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					stepAndTurn[float64](i, x, p, z, alpha, beta, unit)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_stepAndTurnRow2}, Vectors: 0x9b3056ba6501b5ed}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_stepAndTurnRow2}, VectorLoops: _braidVectors{}.v9b3056ba6501b5ed}),
+	}
+}}
 
 // startSolverOp returns an op that runs startSolver once.
 func startSolverOp(s cgStateArrays) braid.Op {
-	return _startSolverKernel.Op(braid.Range{}, abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration))
+	return _startSolverKernel.Get().Op(braid.Range{}, abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration))
 }
 
-var _startSolverKernel = abi.Define(_braidSource, `
+var _startSolverKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "startSolver" 0
 array "s.unit" f64 0
@@ -1001,29 +944,31 @@ b3:
 	store p10 v0
 	return
 `, func(chunk *abi.Chunk) {
-	unit := abi.Pointer[float64](chunk, 0)
-	bb := abi.Pointer[float64](chunk, 1)
-	rr := abi.Pointer[float64](chunk, 2)
-	pq := abi.Pointer[float64](chunk, 3)
-	oldRZ := abi.Pointer[float64](chunk, 4)
-	alpha := abi.Pointer[float64](chunk, 5)
-	beta := abi.Pointer[float64](chunk, 6)
-	goal := abi.Pointer[float64](chunk, 7)
-	residual := abi.Pointer[float64](chunk, 8)
-	iterations := abi.Pointer[int](chunk, 9)
-	status := abi.Pointer[Status](chunk, 10)
-	needsRound := abi.Pointer[bool](chunk, 11)
-	needsIteration := abi.Pointer[bool](chunk, 12)
-	s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
-	startSolver(s)
-})
+		unit := abi.Pointer[float64](chunk, 0)
+		bb := abi.Pointer[float64](chunk, 1)
+		rr := abi.Pointer[float64](chunk, 2)
+		pq := abi.Pointer[float64](chunk, 3)
+		oldRZ := abi.Pointer[float64](chunk, 4)
+		alpha := abi.Pointer[float64](chunk, 5)
+		beta := abi.Pointer[float64](chunk, 6)
+		goal := abi.Pointer[float64](chunk, 7)
+		residual := abi.Pointer[float64](chunk, 8)
+		iterations := abi.Pointer[int](chunk, 9)
+		status := abi.Pointer[Status](chunk, 10)
+		needsRound := abi.Pointer[bool](chunk, 11)
+		needsIteration := abi.Pointer[bool](chunk, 12)
+		s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
+		startSolver(s)
+	})
+}}
 
 // judgeRoundOp returns an op that runs judgeRound once.
 func judgeRoundOp(s cgStateArrays, rz *braid.Array[float64], limits cgLimits) braid.Op {
-	return _judgeRoundKernel.Op(braid.Range{}, abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration), abi.Array(rz), abi.Value(limits))
+	return _judgeRoundKernel.Get().Op(braid.Range{}, abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration), abi.Array(rz), abi.Value(limits))
 }
 
-var _judgeRoundKernel = abi.Define(_braidSource, `
+var _judgeRoundKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "judgeRound" 0
 array "s.unit" f64 0
@@ -1154,31 +1099,33 @@ b19:
 	store p12 v44
 	return
 `, func(chunk *abi.Chunk) {
-	unit := abi.Pointer[float64](chunk, 0)
-	bb := abi.Pointer[float64](chunk, 1)
-	rr := abi.Pointer[float64](chunk, 2)
-	pq := abi.Pointer[float64](chunk, 3)
-	oldRZ := abi.Pointer[float64](chunk, 4)
-	alpha := abi.Pointer[float64](chunk, 5)
-	beta := abi.Pointer[float64](chunk, 6)
-	goal := abi.Pointer[float64](chunk, 7)
-	residual := abi.Pointer[float64](chunk, 8)
-	iterations := abi.Pointer[int](chunk, 9)
-	status := abi.Pointer[Status](chunk, 10)
-	needsRound := abi.Pointer[bool](chunk, 11)
-	needsIteration := abi.Pointer[bool](chunk, 12)
-	s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
-	rz := abi.Pointer[float64](chunk, 13)
-	limits := abi.Scalar[cgLimits](chunk, 14)
-	judgeRound(s, rz, limits)
-})
+		unit := abi.Pointer[float64](chunk, 0)
+		bb := abi.Pointer[float64](chunk, 1)
+		rr := abi.Pointer[float64](chunk, 2)
+		pq := abi.Pointer[float64](chunk, 3)
+		oldRZ := abi.Pointer[float64](chunk, 4)
+		alpha := abi.Pointer[float64](chunk, 5)
+		beta := abi.Pointer[float64](chunk, 6)
+		goal := abi.Pointer[float64](chunk, 7)
+		residual := abi.Pointer[float64](chunk, 8)
+		iterations := abi.Pointer[int](chunk, 9)
+		status := abi.Pointer[Status](chunk, 10)
+		needsRound := abi.Pointer[bool](chunk, 11)
+		needsIteration := abi.Pointer[bool](chunk, 12)
+		s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
+		rz := abi.Pointer[float64](chunk, 13)
+		limits := abi.Scalar[cgLimits](chunk, 14)
+		judgeRound(s, rz, limits)
+	})
+}}
 
 // chooseStepOp returns an op that runs chooseStep once.
 func chooseStepOp(s cgStateArrays) braid.Op {
-	return _chooseStepKernel.Op(braid.Range{}, abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration))
+	return _chooseStepKernel.Get().Op(braid.Range{}, abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration))
 }
 
-var _chooseStepKernel = abi.Define(_braidSource, `
+var _chooseStepKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "chooseStep" 0
 array "s.unit" f64 0
@@ -1213,29 +1160,31 @@ b3:
 	store p5 v5
 	return
 `, func(chunk *abi.Chunk) {
-	unit := abi.Pointer[float64](chunk, 0)
-	bb := abi.Pointer[float64](chunk, 1)
-	rr := abi.Pointer[float64](chunk, 2)
-	pq := abi.Pointer[float64](chunk, 3)
-	oldRZ := abi.Pointer[float64](chunk, 4)
-	alpha := abi.Pointer[float64](chunk, 5)
-	beta := abi.Pointer[float64](chunk, 6)
-	goal := abi.Pointer[float64](chunk, 7)
-	residual := abi.Pointer[float64](chunk, 8)
-	iterations := abi.Pointer[int](chunk, 9)
-	status := abi.Pointer[Status](chunk, 10)
-	needsRound := abi.Pointer[bool](chunk, 11)
-	needsIteration := abi.Pointer[bool](chunk, 12)
-	s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
-	chooseStep(s)
-})
+		unit := abi.Pointer[float64](chunk, 0)
+		bb := abi.Pointer[float64](chunk, 1)
+		rr := abi.Pointer[float64](chunk, 2)
+		pq := abi.Pointer[float64](chunk, 3)
+		oldRZ := abi.Pointer[float64](chunk, 4)
+		alpha := abi.Pointer[float64](chunk, 5)
+		beta := abi.Pointer[float64](chunk, 6)
+		goal := abi.Pointer[float64](chunk, 7)
+		residual := abi.Pointer[float64](chunk, 8)
+		iterations := abi.Pointer[int](chunk, 9)
+		status := abi.Pointer[Status](chunk, 10)
+		needsRound := abi.Pointer[bool](chunk, 11)
+		needsIteration := abi.Pointer[bool](chunk, 12)
+		s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
+		chooseStep(s)
+	})
+}}
 
 // judgeIterationOp returns an op that runs judgeIteration once.
 func judgeIterationOp(s cgStateArrays, rz *braid.Array[float64], limits cgLimits) braid.Op {
-	return _judgeIterationKernel.Op(braid.Range{}, abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration), abi.Array(rz), abi.Value(limits))
+	return _judgeIterationKernel.Get().Op(braid.Range{}, abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration), abi.Array(rz), abi.Value(limits))
 }
 
-var _judgeIterationKernel = abi.Define(_braidSource, `
+var _judgeIterationKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "judgeIteration" 0
 array "s.unit" f64 0
@@ -1354,31 +1303,33 @@ b20:
 	store p12 v35
 	return
 `, func(chunk *abi.Chunk) {
-	unit := abi.Pointer[float64](chunk, 0)
-	bb := abi.Pointer[float64](chunk, 1)
-	rr := abi.Pointer[float64](chunk, 2)
-	pq := abi.Pointer[float64](chunk, 3)
-	oldRZ := abi.Pointer[float64](chunk, 4)
-	alpha := abi.Pointer[float64](chunk, 5)
-	beta := abi.Pointer[float64](chunk, 6)
-	goal := abi.Pointer[float64](chunk, 7)
-	residual := abi.Pointer[float64](chunk, 8)
-	iterations := abi.Pointer[int](chunk, 9)
-	status := abi.Pointer[Status](chunk, 10)
-	needsRound := abi.Pointer[bool](chunk, 11)
-	needsIteration := abi.Pointer[bool](chunk, 12)
-	s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
-	rz := abi.Pointer[float64](chunk, 13)
-	limits := abi.Scalar[cgLimits](chunk, 14)
-	judgeIteration(s, rz, limits)
-})
+		unit := abi.Pointer[float64](chunk, 0)
+		bb := abi.Pointer[float64](chunk, 1)
+		rr := abi.Pointer[float64](chunk, 2)
+		pq := abi.Pointer[float64](chunk, 3)
+		oldRZ := abi.Pointer[float64](chunk, 4)
+		alpha := abi.Pointer[float64](chunk, 5)
+		beta := abi.Pointer[float64](chunk, 6)
+		goal := abi.Pointer[float64](chunk, 7)
+		residual := abi.Pointer[float64](chunk, 8)
+		iterations := abi.Pointer[int](chunk, 9)
+		status := abi.Pointer[Status](chunk, 10)
+		needsRound := abi.Pointer[bool](chunk, 11)
+		needsIteration := abi.Pointer[bool](chunk, 12)
+		s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
+		rz := abi.Pointer[float64](chunk, 13)
+		limits := abi.Scalar[cgLimits](chunk, 14)
+		judgeIteration(s, rz, limits)
+	})
+}}
 
 // reportOp returns an op that runs report once.
 func reportOp(result *braid.Array[CGResult], s cgStateArrays) braid.Op {
-	return _reportKernel.Op(braid.Range{}, abi.Array(result), abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration))
+	return _reportKernel.Get().Op(braid.Range{}, abi.Array(result), abi.Array(s.unit), abi.Array(s.bb), abi.Array(s.rr), abi.Array(s.pq), abi.Array(s.oldRZ), abi.Array(s.alpha), abi.Array(s.beta), abi.Array(s.goal), abi.Array(s.residual), abi.Array(s.iterations), abi.Array(s.status), abi.Array(s.needsRound), abi.Array(s.needsIteration))
 }
 
-var _reportKernel = abi.Define(_braidSource, `
+var _reportKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "report" 0
 array "result" 24 0
@@ -1408,30 +1359,32 @@ b0:
 	store p0 v2 v5
 	return
 `, func(chunk *abi.Chunk) {
-	result := abi.Pointer[CGResult](chunk, 0)
-	unit := abi.Pointer[float64](chunk, 1)
-	bb := abi.Pointer[float64](chunk, 2)
-	rr := abi.Pointer[float64](chunk, 3)
-	pq := abi.Pointer[float64](chunk, 4)
-	oldRZ := abi.Pointer[float64](chunk, 5)
-	alpha := abi.Pointer[float64](chunk, 6)
-	beta := abi.Pointer[float64](chunk, 7)
-	goal := abi.Pointer[float64](chunk, 8)
-	residual := abi.Pointer[float64](chunk, 9)
-	iterations := abi.Pointer[int](chunk, 10)
-	status := abi.Pointer[Status](chunk, 11)
-	needsRound := abi.Pointer[bool](chunk, 12)
-	needsIteration := abi.Pointer[bool](chunk, 13)
-	s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
-	report(result, s)
-})
+		result := abi.Pointer[CGResult](chunk, 0)
+		unit := abi.Pointer[float64](chunk, 1)
+		bb := abi.Pointer[float64](chunk, 2)
+		rr := abi.Pointer[float64](chunk, 3)
+		pq := abi.Pointer[float64](chunk, 4)
+		oldRZ := abi.Pointer[float64](chunk, 5)
+		alpha := abi.Pointer[float64](chunk, 6)
+		beta := abi.Pointer[float64](chunk, 7)
+		goal := abi.Pointer[float64](chunk, 8)
+		residual := abi.Pointer[float64](chunk, 9)
+		iterations := abi.Pointer[int](chunk, 10)
+		status := abi.Pointer[Status](chunk, 11)
+		needsRound := abi.Pointer[bool](chunk, 12)
+		needsIteration := abi.Pointer[bool](chunk, 13)
+		s := cgState{unit: unit, bb: bb, rr: rr, pq: pq, oldRZ: oldRZ, alpha: alpha, beta: beta, goal: goal, residual: residual, iterations: iterations, status: status, needsRound: needsRound, needsIteration: needsIteration}
+		report(result, s)
+	})
+}}
 
 // checkRowStartOp returns an op that runs checkRowStart for each index of r.
 func checkRowStartOp(r braid.Range, rowStarts *braid.Array[int32], entries int) braid.Op {
-	return _checkRowStartKernel.Op(r, abi.Array(rowStarts), abi.Value(entries))
+	return _checkRowStartKernel.Get().Op(r, abi.Array(rowStarts), abi.Value(entries))
 }
 
-var _checkRowStartKernel = abi.Define(_braidSource, `
+var _checkRowStartKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "checkRowStart" 1
 array "rowStarts" i32 1
@@ -1499,23 +1452,25 @@ b14:
 b15:
 	return
 `, func(chunk *abi.Chunk) {
-	rowStarts := abi.Slice[int32](chunk, 0)
-	entries := abi.Scalar[int](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			checkRowStart(i, rowStarts, entries)
+		rowStarts := abi.Slice[int32](chunk, 0)
+		entries := abi.Scalar[int](chunk, 1)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				checkRowStart(i, rowStarts, entries)
+			}
 		}
-	}
-}).Rows(abi.Rows{Loops: _row.Loops{_checkRowStartRow}, Checks: []int{2, 3, 4}, Vectors: 0x2d608cb7074e8f8f})
+	}).Rows(abi.Rows{Loops: _row.Loops{_checkRowStartRow}, Checks: []int{2, 3, 4}, VectorLoops: _braidVectors{}.v2d608cb7074e8f8f})
+}}
 
 // sparseTimesVectorOp returns an op that runs sparseTimesVector for each index of r.
 func sparseTimesVectorOp[T Float](r braid.Range, y *braid.Array[T], rowStarts *braid.Array[int32], columns *braid.Array[int32], values *braid.Array[T], x *braid.Array[T]) braid.Op {
-	return _sparseTimesVectorKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(rowStarts), abi.Array(columns), abi.Array(values), abi.Array(x))
+	return _sparseTimesVectorKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(rowStarts), abi.Array(columns), abi.Array(values), abi.Array(x))
 }
 
-var _sparseTimesVectorKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _sparseTimesVectorKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sparseTimesVector" 1
 array "y" f32 1
@@ -1572,19 +1527,19 @@ b3:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		rowStarts := abi.Slice[int32](chunk, 1)
-		columns := abi.Slice[int32](chunk, 2)
-		values := abi.Slice[float32](chunk, 3)
-		x := abi.Slice[float32](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				sparseTimesVector[float32](i, y, rowStarts, columns, values, x)
+			y := abi.Slice[float32](chunk, 0)
+			rowStarts := abi.Slice[int32](chunk, 1)
+			columns := abi.Slice[int32](chunk, 2)
+			values := abi.Slice[float32](chunk, 3)
+			x := abi.Slice[float32](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					sparseTimesVector[float32](i, y, rowStarts, columns, values, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sparseTimesVectorRow[float32]}, Checks: []int{2, 3, 4}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_sparseTimesVectorRow[float32]}, Checks: []int{2, 3, 4}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sparseTimesVector" 1
 array "y" f64 1
@@ -1641,27 +1596,29 @@ b3:
 	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float64](chunk, 0)
-		rowStarts := abi.Slice[int32](chunk, 1)
-		columns := abi.Slice[int32](chunk, 2)
-		values := abi.Slice[float64](chunk, 3)
-		x := abi.Slice[float64](chunk, 4)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				sparseTimesVector[float64](i, y, rowStarts, columns, values, x)
+			y := abi.Slice[float64](chunk, 0)
+			rowStarts := abi.Slice[int32](chunk, 1)
+			columns := abi.Slice[int32](chunk, 2)
+			values := abi.Slice[float64](chunk, 3)
+			x := abi.Slice[float64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					sparseTimesVector[float64](i, y, rowStarts, columns, values, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_sparseTimesVectorRow[float64]}, Checks: []int{2, 3, 4}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_sparseTimesVectorRow[float64]}, Checks: []int{2, 3, 4}}),
+	}
+}}
 
 // sumProductsOp returns an op that runs sumProducts for each index of r.
 func sumProductsOp[T Float](r braid.Range, result *braid.Array[T], x *braid.Array[T], y *braid.Array[T]) braid.Op {
-	return _sumProductsKernel[abi.Kind[T]()].Op(r, abi.Array(result), abi.Array(x), abi.Array(y))
+	return _sumProductsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(result), abi.Array(x), abi.Array(y))
 }
 
-var _sumProductsKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _sumProductsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumProducts" 1
 reduction "result" f32 add
@@ -1681,18 +1638,18 @@ b0:
 	reduce p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-		var result kernel.Sum[float32]
-		x := abi.Slice[float32](chunk, 1)
-		y := abi.Slice[float32](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				sumProducts[float32](i, &result, x, y)
+			var result kernel.Sum[float32]
+			x := abi.Slice[float32](chunk, 1)
+			y := abi.Slice[float32](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					sumProducts[float32](i, &result, x, y)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, result.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_sumProductsRow[float32]}, Vectors: 0xeeb29501bc9bb4b9}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 0, result.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_sumProductsRow[float32]}, VectorLoops: _braidVectors{}.veeb29501bc9bb4b9}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumProducts" 1
 reduction "result" f64 add
@@ -1712,26 +1669,28 @@ b0:
 	reduce p0 v5
 	return
 `, func(chunk *abi.Chunk) {
-		var result kernel.Sum[float64]
-		x := abi.Slice[float64](chunk, 1)
-		y := abi.Slice[float64](chunk, 2)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				sumProducts[float64](i, &result, x, y)
+			var result kernel.Sum[float64]
+			x := abi.Slice[float64](chunk, 1)
+			y := abi.Slice[float64](chunk, 2)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					sumProducts[float64](i, &result, x, y)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, result.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_sumProductsRow[float64]}, Vectors: 0xc690aa7909131d49}),
-}
+			abi.Yield(chunk, 0, result.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_sumProductsRow[float64]}, VectorLoops: _braidVectors{}.vc690aa7909131d49}),
+	}
+}}
 
 // setABOp returns an op that runs setAB for each index of r.
 func setABOp[T Float](r braid.Range, m operandsArrays[T]) braid.Op {
-	return _setABKernel[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
+	return _setABKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
 }
 
-var _setABKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _setABKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setAB" 4
 array "m.sums" f32 4
@@ -1801,22 +1760,22 @@ b3:
 	store p0 v0 v1 v2 v3 v26
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float32](chunk, 0)
-		a := abi.Vol[float32](chunk, 1)
-		b := abi.Vol[float32](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				setAB[float32](i, j, k, l, m)
+			sums := abi.Vol4[float32](chunk, 0)
+			a := abi.Vol[float32](chunk, 1)
+			b := abi.Vol[float32](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					setAB[float32](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_setABRow[float32], _setABRow2[float32], _setABRow3[float32]}, Steps: _setABSteps, Scratch: 8320, Zeroed: 0, Vectors: 0xad2130ccb4145ed3}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_setABRow[float32], _setABRow2[float32], _setABRow3[float32]}, Steps: _setABSteps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.vad2130ccb4145ed3}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setAB" 4
 array "m.sums" f64 4
@@ -1886,30 +1845,32 @@ b3:
 	store p0 v0 v1 v2 v3 v26
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		b := abi.Vol[float64](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				setAB[float64](i, j, k, l, m)
+			sums := abi.Vol4[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			b := abi.Vol[float64](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					setAB[float64](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_setABRow[float64], _setABRow2[float64], _setABRow3[float64]}, Steps: _setABSteps, Scratch: 8320, Zeroed: 0, Vectors: 0x32601ba18cf3bfad}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_setABRow[float64], _setABRow2[float64], _setABRow3[float64]}, Steps: _setABSteps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.v32601ba18cf3bfad}),
+	}
+}}
 
 // setAtBOp returns an op that runs setAtB for each index of r.
 func setAtBOp[T Float](r braid.Range, m operandsArrays[T]) braid.Op {
-	return _setAtBKernel[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
+	return _setAtBKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
 }
 
-var _setAtBKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _setAtBKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setAtB" 4
 array "m.sums" f32 4
@@ -1979,22 +1940,22 @@ b3:
 	store p0 v0 v1 v2 v3 v26
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float32](chunk, 0)
-		a := abi.Vol[float32](chunk, 1)
-		b := abi.Vol[float32](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				setAtB[float32](i, j, k, l, m)
+			sums := abi.Vol4[float32](chunk, 0)
+			a := abi.Vol[float32](chunk, 1)
+			b := abi.Vol[float32](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					setAtB[float32](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_setAtBRow[float32], _setAtBRow2[float32], _setAtBRow3[float32]}, Steps: _setAtBSteps, Scratch: 8320, Zeroed: 0, Vectors: 0x02c596a676c132ee}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_setAtBRow[float32], _setAtBRow2[float32], _setAtBRow3[float32]}, Steps: _setAtBSteps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.v02c596a676c132ee}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setAtB" 4
 array "m.sums" f64 4
@@ -2064,30 +2025,32 @@ b3:
 	store p0 v0 v1 v2 v3 v26
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		b := abi.Vol[float64](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				setAtB[float64](i, j, k, l, m)
+			sums := abi.Vol4[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			b := abi.Vol[float64](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					setAtB[float64](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_setAtBRow[float64], _setAtBRow2[float64], _setAtBRow3[float64]}, Steps: _setAtBSteps, Scratch: 8320, Zeroed: 0, Vectors: 0xed8ece367910b186}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_setAtBRow[float64], _setAtBRow2[float64], _setAtBRow3[float64]}, Steps: _setAtBSteps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.ved8ece367910b186}),
+	}
+}}
 
 // setABtOp returns an op that runs setABt for each index of r.
 func setABtOp[T Float](r braid.Range, m operandsArrays[T]) braid.Op {
-	return _setABtKernel[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
+	return _setABtKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
 }
 
-var _setABtKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _setABtKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setABt" 4
 array "m.sums" f32 4
@@ -2157,22 +2120,22 @@ b3:
 	store p0 v0 v1 v2 v3 v26
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float32](chunk, 0)
-		a := abi.Vol[float32](chunk, 1)
-		b := abi.Vol[float32](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				setABt[float32](i, j, k, l, m)
+			sums := abi.Vol4[float32](chunk, 0)
+			a := abi.Vol[float32](chunk, 1)
+			b := abi.Vol[float32](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					setABt[float32](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_setABtRow[float32]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_setABtRow[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setABt" 4
 array "m.sums" f64 4
@@ -2242,30 +2205,32 @@ b3:
 	store p0 v0 v1 v2 v3 v26
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		b := abi.Vol[float64](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				setABt[float64](i, j, k, l, m)
+			sums := abi.Vol4[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			b := abi.Vol[float64](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					setABt[float64](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_setABtRow[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_setABtRow[float64]}}),
+	}
+}}
 
 // setAtBtOp returns an op that runs setAtBt for each index of r.
 func setAtBtOp[T Float](r braid.Range, m operandsArrays[T]) braid.Op {
-	return _setAtBtKernel[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
+	return _setAtBtKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
 }
 
-var _setAtBtKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _setAtBtKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setAtBt" 4
 array "m.sums" f32 4
@@ -2335,22 +2300,22 @@ b3:
 	store p0 v0 v1 v2 v3 v26
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float32](chunk, 0)
-		a := abi.Vol[float32](chunk, 1)
-		b := abi.Vol[float32](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				setAtBt[float32](i, j, k, l, m)
+			sums := abi.Vol4[float32](chunk, 0)
+			a := abi.Vol[float32](chunk, 1)
+			b := abi.Vol[float32](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					setAtBt[float32](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_setAtBtRow[float32]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_setAtBtRow[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "setAtBt" 4
 array "m.sums" f64 4
@@ -2420,30 +2385,32 @@ b3:
 	store p0 v0 v1 v2 v3 v26
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		b := abi.Vol[float64](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				setAtBt[float64](i, j, k, l, m)
+			sums := abi.Vol4[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			b := abi.Vol[float64](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					setAtBt[float64](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_setAtBtRow[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_setAtBtRow[float64]}}),
+	}
+}}
 
 // addABOp returns an op that runs addAB for each index of r.
 func addABOp[T Float](r braid.Range, m operandsArrays[T]) braid.Op {
-	return _addABKernel[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
+	return _addABKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
 }
 
-var _addABKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _addABKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addAB" 4
 array "m.sums" f32 4
@@ -2515,22 +2482,22 @@ b3:
 	store p0 v0 v1 v2 v3 v33
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float32](chunk, 0)
-		a := abi.Vol[float32](chunk, 1)
-		b := abi.Vol[float32](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				addAB[float32](i, j, k, l, m)
+			sums := abi.Vol4[float32](chunk, 0)
+			a := abi.Vol[float32](chunk, 1)
+			b := abi.Vol[float32](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					addAB[float32](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addABRow[float32], _addABRow2[float32], _addABRow3[float32]}, Steps: _addABSteps, Scratch: 8320, Zeroed: 0, Vectors: 0xbf4e49cd4b0e0c38}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_addABRow[float32], _addABRow2[float32], _addABRow3[float32]}, Steps: _addABSteps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.vbf4e49cd4b0e0c38}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addAB" 4
 array "m.sums" f64 4
@@ -2602,30 +2569,32 @@ b3:
 	store p0 v0 v1 v2 v3 v33
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		b := abi.Vol[float64](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				addAB[float64](i, j, k, l, m)
+			sums := abi.Vol4[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			b := abi.Vol[float64](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					addAB[float64](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addABRow[float64], _addABRow2[float64], _addABRow3[float64]}, Steps: _addABSteps, Scratch: 8320, Zeroed: 0, Vectors: 0xf2d056a93ee1559b}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_addABRow[float64], _addABRow2[float64], _addABRow3[float64]}, Steps: _addABSteps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.vf2d056a93ee1559b}),
+	}
+}}
 
 // addAtBOp returns an op that runs addAtB for each index of r.
 func addAtBOp[T Float](r braid.Range, m operandsArrays[T]) braid.Op {
-	return _addAtBKernel[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
+	return _addAtBKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
 }
 
-var _addAtBKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _addAtBKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addAtB" 4
 array "m.sums" f32 4
@@ -2697,22 +2666,22 @@ b3:
 	store p0 v0 v1 v2 v3 v33
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float32](chunk, 0)
-		a := abi.Vol[float32](chunk, 1)
-		b := abi.Vol[float32](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				addAtB[float32](i, j, k, l, m)
+			sums := abi.Vol4[float32](chunk, 0)
+			a := abi.Vol[float32](chunk, 1)
+			b := abi.Vol[float32](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					addAtB[float32](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addAtBRow[float32], _addAtBRow2[float32], _addAtBRow3[float32]}, Steps: _addAtBSteps, Scratch: 8320, Zeroed: 0, Vectors: 0x3253e1d10fc9fe2b}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_addAtBRow[float32], _addAtBRow2[float32], _addAtBRow3[float32]}, Steps: _addAtBSteps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.v3253e1d10fc9fe2b}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addAtB" 4
 array "m.sums" f64 4
@@ -2784,30 +2753,32 @@ b3:
 	store p0 v0 v1 v2 v3 v33
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		b := abi.Vol[float64](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				addAtB[float64](i, j, k, l, m)
+			sums := abi.Vol4[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			b := abi.Vol[float64](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					addAtB[float64](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addAtBRow[float64], _addAtBRow2[float64], _addAtBRow3[float64]}, Steps: _addAtBSteps, Scratch: 8320, Zeroed: 0, Vectors: 0x9d1a362e1059b70a}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_addAtBRow[float64], _addAtBRow2[float64], _addAtBRow3[float64]}, Steps: _addAtBSteps, Scratch: 8320, Zeroed: 0, VectorLoops: _braidVectors{}.v9d1a362e1059b70a}),
+	}
+}}
 
 // addABtOp returns an op that runs addABt for each index of r.
 func addABtOp[T Float](r braid.Range, m operandsArrays[T]) braid.Op {
-	return _addABtKernel[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
+	return _addABtKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
 }
 
-var _addABtKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _addABtKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addABt" 4
 array "m.sums" f32 4
@@ -2879,22 +2850,22 @@ b3:
 	store p0 v0 v1 v2 v3 v33
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float32](chunk, 0)
-		a := abi.Vol[float32](chunk, 1)
-		b := abi.Vol[float32](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				addABt[float32](i, j, k, l, m)
+			sums := abi.Vol4[float32](chunk, 0)
+			a := abi.Vol[float32](chunk, 1)
+			b := abi.Vol[float32](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					addABt[float32](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addABtRow[float32]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_addABtRow[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addABt" 4
 array "m.sums" f64 4
@@ -2966,30 +2937,32 @@ b3:
 	store p0 v0 v1 v2 v3 v33
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		b := abi.Vol[float64](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				addABt[float64](i, j, k, l, m)
+			sums := abi.Vol4[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			b := abi.Vol[float64](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					addABt[float64](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addABtRow[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_addABtRow[float64]}}),
+	}
+}}
 
 // addAtBtOp returns an op that runs addAtBt for each index of r.
 func addAtBtOp[T Float](r braid.Range, m operandsArrays[T]) braid.Op {
-	return _addAtBtKernel[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
+	return _addAtBtKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(m.sums), abi.Array(m.a), abi.Array(m.b), abi.Value(m.sliceDepth))
 }
 
-var _addAtBtKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _addAtBtKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addAtBt" 4
 array "m.sums" f32 4
@@ -3061,22 +3034,22 @@ b3:
 	store p0 v0 v1 v2 v3 v33
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float32](chunk, 0)
-		a := abi.Vol[float32](chunk, 1)
-		b := abi.Vol[float32](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				addAtBt[float32](i, j, k, l, m)
+			sums := abi.Vol4[float32](chunk, 0)
+			a := abi.Vol[float32](chunk, 1)
+			b := abi.Vol[float32](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float32]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					addAtBt[float32](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addAtBtRow[float32]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_addAtBtRow[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addAtBt" 4
 array "m.sums" f64 4
@@ -3148,30 +3121,32 @@ b3:
 	store p0 v0 v1 v2 v3 v33
 	return
 `, func(chunk *abi.Chunk) {
-		sums := abi.Vol4[float64](chunk, 0)
-		a := abi.Vol[float64](chunk, 1)
-		b := abi.Vol[float64](chunk, 2)
-		sliceDepth := abi.Scalar[int](chunk, 3)
-		m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			k := chunk.Index[2]
-			for l, end := chunk.Index[3], chunk.End; l < end; l++ {
-				chunk.Index[3] = l
-				addAtBt[float64](i, j, k, l, m)
+			sums := abi.Vol4[float64](chunk, 0)
+			a := abi.Vol[float64](chunk, 1)
+			b := abi.Vol[float64](chunk, 2)
+			sliceDepth := abi.Scalar[int](chunk, 3)
+			m := operands[float64]{sums: sums, a: a, b: b, sliceDepth: sliceDepth}
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					addAtBt[float64](i, j, k, l, m)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addAtBtRow[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_addAtBtRow[float64]}}),
+	}
+}}
 
 // addSlicesOp returns an op that runs addSlices for each index of r.
 func addSlicesOp[T Float](r braid.Range, c *braid.Array[T], addend *braid.Array[T], sums *braid.Array[T]) braid.Op {
-	return _addSlicesKernel[abi.Kind[T]()].Op(r, abi.Array(c), abi.Array(addend), abi.Array(sums))
+	return _addSlicesKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(c), abi.Array(addend), abi.Array(sums))
 }
 
-var _addSlicesKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _addSlicesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addSlices" 3
 array "c" f32 3
@@ -3246,19 +3221,19 @@ b9:
 	line "addSlices" 63
 	return
 `, func(chunk *abi.Chunk) {
-		c := abi.Vol[float32](chunk, 0)
-		addend := abi.Vol[float32](chunk, 1)
-		sums := abi.Vol4[float32](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				addSlices[float32](i, j, k, c, addend, sums)
+			c := abi.Vol[float32](chunk, 0)
+			addend := abi.Vol[float32](chunk, 1)
+			sums := abi.Vol4[float32](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					addSlices[float32](i, j, k, c, addend, sums)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addSlicesRow, _addSlicesRow2, _addSlicesRow4, _addSlicesRow5, _addSlicesRow6}, Steps: _addSlicesSteps, Scratch: 16576, Zeroed: 0, Vectors: 0x34f7d56b8107ab9d}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_addSlicesRow, _addSlicesRow2, _addSlicesRow4, _addSlicesRow5, _addSlicesRow6}, Steps: _addSlicesSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.v34f7d56b8107ab9d}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addSlices" 3
 array "c" f64 3
@@ -3333,27 +3308,29 @@ b9:
 	line "addSlices" 63
 	return
 `, func(chunk *abi.Chunk) {
-		c := abi.Vol[float64](chunk, 0)
-		addend := abi.Vol[float64](chunk, 1)
-		sums := abi.Vol4[float64](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				addSlices[float64](i, j, k, c, addend, sums)
+			c := abi.Vol[float64](chunk, 0)
+			addend := abi.Vol[float64](chunk, 1)
+			sums := abi.Vol4[float64](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					addSlices[float64](i, j, k, c, addend, sums)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_addSlicesRow, _addSlicesRow3, _addSlicesRow4, _addSlicesRow5, _addSlicesRow7}, Steps: _addSlicesSteps, Scratch: 16576, Zeroed: 0, Vectors: 0x45b5bc02c9efaf82}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_addSlicesRow, _addSlicesRow3, _addSlicesRow4, _addSlicesRow5, _addSlicesRow7}, Steps: _addSlicesSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.v45b5bc02c9efaf82}),
+	}
+}}
 
 // packRowsOp returns an op that runs packRows for each index of r.
 func packRowsOp[T Float](r braid.Range, panels *braid.Array[T], factor *braid.Array[T], width int) braid.Op {
-	return _packRowsKernel[abi.Kind[T]()].Op(r, abi.Array(panels), abi.Array(factor), abi.Value(width))
+	return _packRowsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(panels), abi.Array(factor), abi.Value(width))
 }
 
-var _packRowsKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _packRowsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "packRows" 2
 array "panels" f32 3
@@ -3443,18 +3420,18 @@ b18:
 	line "packRows" 42
 	return
 `, func(chunk *abi.Chunk) {
-		panels := abi.Vol[float32](chunk, 0)
-		factor := abi.Vol[float32](chunk, 1)
-		width := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				packRows[float32](i, j, panels, factor, width)
+			panels := abi.Vol[float32](chunk, 0)
+			factor := abi.Vol[float32](chunk, 1)
+			width := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					packRows[float32](i, j, panels, factor, width)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_packRowsRow[float32]}, Checks: []int{5}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_packRowsRow[float32]}, Checks: []int{5}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "packRows" 2
 array "panels" f64 3
@@ -3544,26 +3521,28 @@ b18:
 	line "packRows" 42
 	return
 `, func(chunk *abi.Chunk) {
-		panels := abi.Vol[float64](chunk, 0)
-		factor := abi.Vol[float64](chunk, 1)
-		width := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				packRows[float64](i, j, panels, factor, width)
+			panels := abi.Vol[float64](chunk, 0)
+			factor := abi.Vol[float64](chunk, 1)
+			width := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					packRows[float64](i, j, panels, factor, width)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_packRowsRow[float64]}, Checks: []int{5}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_packRowsRow[float64]}, Checks: []int{5}}),
+	}
+}}
 
 // packColumnsOp returns an op that runs packColumns for each index of r.
 func packColumnsOp[T Float](r braid.Range, panels *braid.Array[T], factor *braid.Array[T], width int) braid.Op {
-	return _packColumnsKernel[abi.Kind[T]()].Op(r, abi.Array(panels), abi.Array(factor), abi.Value(width))
+	return _packColumnsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(panels), abi.Array(factor), abi.Value(width))
 }
 
-var _packColumnsKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _packColumnsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "packColumns" 2
 array "panels" f32 3
@@ -3671,18 +3650,18 @@ b21:
 	line "packColumns" 62
 	return
 `, func(chunk *abi.Chunk) {
-		panels := abi.Vol[float32](chunk, 0)
-		factor := abi.Vol[float32](chunk, 1)
-		width := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				packColumns[float32](i, j, panels, factor, width)
+			panels := abi.Vol[float32](chunk, 0)
+			factor := abi.Vol[float32](chunk, 1)
+			width := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					packColumns[float32](i, j, panels, factor, width)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_packColumnsRow[float32]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_packColumnsRow[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "packColumns" 2
 array "panels" f64 3
@@ -3790,26 +3769,28 @@ b21:
 	line "packColumns" 62
 	return
 `, func(chunk *abi.Chunk) {
-		panels := abi.Vol[float64](chunk, 0)
-		factor := abi.Vol[float64](chunk, 1)
-		width := abi.Scalar[int](chunk, 2)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-				chunk.Index[1] = j
-				packColumns[float64](i, j, panels, factor, width)
+			panels := abi.Vol[float64](chunk, 0)
+			factor := abi.Vol[float64](chunk, 1)
+			width := abi.Scalar[int](chunk, 2)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					packColumns[float64](i, j, panels, factor, width)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_packColumnsRow[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_packColumnsRow[float64]}}),
+	}
+}}
 
 // multiplyPanelsOp returns an op that runs multiplyPanels for each index of r.
 func multiplyPanelsOp[T Float](r braid.Range, c *braid.Array[T], addend *braid.Array[T], left *braid.Array[[3]T], right *braid.Array[[2]T], groupPanels int) braid.Op {
-	return _multiplyPanelsKernel[abi.Kind[T]()].Op(r, abi.Array(c), abi.Array(addend), abi.Array(left), abi.Array(right), abi.Value(groupPanels))
+	return _multiplyPanelsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(c), abi.Array(addend), abi.Array(left), abi.Array(right), abi.Value(groupPanels))
 }
 
-var _multiplyPanelsKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _multiplyPanelsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "multiplyPanels" 3
 array "c" f32 3
@@ -4027,21 +4008,21 @@ b26:
 	line "multiplyPanels" 69
 	return
 `, func(chunk *abi.Chunk) {
-		c := abi.Vol[float32](chunk, 0)
-		addend := abi.Vol[float32](chunk, 1)
-		left := abi.Vol[[3]float32](chunk, 2)
-		right := abi.Vol[[2]float32](chunk, 3)
-		groupPanels := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				multiplyPanels[float32](i, j, k, c, addend, left, right, groupPanels)
+			c := abi.Vol[float32](chunk, 0)
+			addend := abi.Vol[float32](chunk, 1)
+			left := abi.Vol[[3]float32](chunk, 2)
+			right := abi.Vol[[2]float32](chunk, 3)
+			groupPanels := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					multiplyPanels[float32](i, j, k, c, addend, left, right, groupPanels)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPanelsRow[float32]}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPanelsRow[float32]}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "multiplyPanels" 3
 array "c" f64 3
@@ -4259,29 +4240,31 @@ b26:
 	line "multiplyPanels" 69
 	return
 `, func(chunk *abi.Chunk) {
-		c := abi.Vol[float64](chunk, 0)
-		addend := abi.Vol[float64](chunk, 1)
-		left := abi.Vol[[3]float64](chunk, 2)
-		right := abi.Vol[[2]float64](chunk, 3)
-		groupPanels := abi.Scalar[int](chunk, 4)
-		for chunk.Next() {
-			i := chunk.Index[0]
-			j := chunk.Index[1]
-			for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-				chunk.Index[2] = k
-				multiplyPanels[float64](i, j, k, c, addend, left, right, groupPanels)
+			c := abi.Vol[float64](chunk, 0)
+			addend := abi.Vol[float64](chunk, 1)
+			left := abi.Vol[[3]float64](chunk, 2)
+			right := abi.Vol[[2]float64](chunk, 3)
+			groupPanels := abi.Scalar[int](chunk, 4)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+					chunk.Index[2] = k
+					multiplyPanels[float64](i, j, k, c, addend, left, right, groupPanels)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPanelsRow[float64]}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPanelsRow[float64]}}),
+	}
+}}
 
 // rowsTimesVectorOp returns an op that runs rowsTimesVector for each index of r.
 func rowsTimesVectorOp[T Float](r braid.Range, y *braid.Array[T], addend *braid.Array[T], a *braid.Array[T], x *braid.Array[T]) braid.Op {
-	return _rowsTimesVectorKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(addend), abi.Array(a), abi.Array(x))
+	return _rowsTimesVectorKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(addend), abi.Array(a), abi.Array(x))
 }
 
-var _rowsTimesVectorKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _rowsTimesVectorKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rowsTimesVector" 1
 array "y" f32 1
@@ -4340,18 +4323,18 @@ b6:
 	line "rowsTimesVector" 61
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		addend := abi.Slice[float32](chunk, 1)
-		a := abi.Mat[float32](chunk, 2)
-		x := abi.Slice[float32](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				rowsTimesVector[float32](i, y, addend, a, x)
+			y := abi.Slice[float32](chunk, 0)
+			addend := abi.Slice[float32](chunk, 1)
+			a := abi.Mat[float32](chunk, 2)
+			x := abi.Slice[float32](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					rowsTimesVector[float32](i, y, addend, a, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_rowsTimesVectorRow}}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_rowsTimesVectorRow}}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rowsTimesVector" 1
 array "y" f64 1
@@ -4410,26 +4393,28 @@ b6:
 	line "rowsTimesVector" 61
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float64](chunk, 0)
-		addend := abi.Slice[float64](chunk, 1)
-		a := abi.Mat[float64](chunk, 2)
-		x := abi.Slice[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				rowsTimesVector[float64](i, y, addend, a, x)
+			y := abi.Slice[float64](chunk, 0)
+			addend := abi.Slice[float64](chunk, 1)
+			a := abi.Mat[float64](chunk, 2)
+			x := abi.Slice[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					rowsTimesVector[float64](i, y, addend, a, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_rowsTimesVectorRow2}}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_rowsTimesVectorRow2}}),
+	}
+}}
 
 // columnsTimesVectorOp returns an op that runs columnsTimesVector for each index of r.
 func columnsTimesVectorOp[T Float](r braid.Range, y *braid.Array[T], addend *braid.Array[T], a *braid.Array[T], x *braid.Array[T]) braid.Op {
-	return _columnsTimesVectorKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(addend), abi.Array(a), abi.Array(x))
+	return _columnsTimesVectorKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(addend), abi.Array(a), abi.Array(x))
 }
 
-var _columnsTimesVectorKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _columnsTimesVectorKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "columnsTimesVector" 1
 array "y" f32 1
@@ -4496,18 +4481,18 @@ b9:
 	line "columnsTimesVector" 64
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		addend := abi.Slice[float32](chunk, 1)
-		a := abi.Mat[float32](chunk, 2)
-		x := abi.Slice[float32](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				columnsTimesVector[float32](i, y, addend, a, x)
+			y := abi.Slice[float32](chunk, 0)
+			addend := abi.Slice[float32](chunk, 1)
+			a := abi.Mat[float32](chunk, 2)
+			x := abi.Slice[float32](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					columnsTimesVector[float32](i, y, addend, a, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_columnsTimesVectorRow, _columnsTimesVectorRow2, _columnsTimesVectorRow4, _columnsTimesVectorRow5, _columnsTimesVectorRow6}, Steps: _columnsTimesVectorSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xff9c31bc3f939629}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_columnsTimesVectorRow, _columnsTimesVectorRow2, _columnsTimesVectorRow4, _columnsTimesVectorRow5, _columnsTimesVectorRow6}, Steps: _columnsTimesVectorSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.vff9c31bc3f939629}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "columnsTimesVector" 1
 array "y" f64 1
@@ -4574,26 +4559,28 @@ b9:
 	line "columnsTimesVector" 64
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float64](chunk, 0)
-		addend := abi.Slice[float64](chunk, 1)
-		a := abi.Mat[float64](chunk, 2)
-		x := abi.Slice[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				columnsTimesVector[float64](i, y, addend, a, x)
+			y := abi.Slice[float64](chunk, 0)
+			addend := abi.Slice[float64](chunk, 1)
+			a := abi.Mat[float64](chunk, 2)
+			x := abi.Slice[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					columnsTimesVector[float64](i, y, addend, a, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_columnsTimesVectorRow, _columnsTimesVectorRow3, _columnsTimesVectorRow4, _columnsTimesVectorRow5, _columnsTimesVectorRow7}, Steps: _columnsTimesVectorSteps, Scratch: 16576, Zeroed: 0, Vectors: 0x6829a2cfd2be99cd}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_columnsTimesVectorRow, _columnsTimesVectorRow3, _columnsTimesVectorRow4, _columnsTimesVectorRow5, _columnsTimesVectorRow7}, Steps: _columnsTimesVectorSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.v6829a2cfd2be99cd}),
+	}
+}}
 
 // columnsTimesVectorInOrderOp returns an op that runs columnsTimesVectorInOrder for each index of r.
 func columnsTimesVectorInOrderOp[T Float](r braid.Range, y *braid.Array[T], addend *braid.Array[T], a *braid.Array[T], x *braid.Array[T]) braid.Op {
-	return _columnsTimesVectorInOrderKernel[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(addend), abi.Array(a), abi.Array(x))
+	return _columnsTimesVectorInOrderKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(addend), abi.Array(a), abi.Array(x))
 }
 
-var _columnsTimesVectorInOrderKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _columnsTimesVectorInOrderKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "columnsTimesVectorInOrder" 1
 array "y" f32 1
@@ -4662,18 +4649,18 @@ b9:
 	line "columnsTimesVectorInOrder" 57
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float32](chunk, 0)
-		addend := abi.Slice[float32](chunk, 1)
-		a := abi.Mat[float32](chunk, 2)
-		x := abi.Slice[float32](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				columnsTimesVectorInOrder[float32](i, y, addend, a, x)
+			y := abi.Slice[float32](chunk, 0)
+			addend := abi.Slice[float32](chunk, 1)
+			a := abi.Mat[float32](chunk, 2)
+			x := abi.Slice[float32](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					columnsTimesVectorInOrder[float32](i, y, addend, a, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_columnsTimesVectorInOrderRow, _columnsTimesVectorInOrderRow2, _columnsTimesVectorInOrderRow4, _columnsTimesVectorInOrderRow5, _columnsTimesVectorInOrderRow6}, Steps: _columnsTimesVectorInOrderSteps, Scratch: 16576, Zeroed: 0, Vectors: 0x57f13e687d074fa7}),
-	"float64": abi.Define(_braidSource, `
+		}).Rows(abi.Rows{Loops: _row.Loops{_columnsTimesVectorInOrderRow, _columnsTimesVectorInOrderRow2, _columnsTimesVectorInOrderRow4, _columnsTimesVectorInOrderRow5, _columnsTimesVectorInOrderRow6}, Steps: _columnsTimesVectorInOrderSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.v57f13e687d074fa7}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "columnsTimesVectorInOrder" 1
 array "y" f64 1
@@ -4739,26 +4726,28 @@ b9:
 	line "columnsTimesVectorInOrder" 57
 	return
 `, func(chunk *abi.Chunk) {
-		y := abi.Slice[float64](chunk, 0)
-		addend := abi.Slice[float64](chunk, 1)
-		a := abi.Mat[float64](chunk, 2)
-		x := abi.Slice[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				columnsTimesVectorInOrder[float64](i, y, addend, a, x)
+			y := abi.Slice[float64](chunk, 0)
+			addend := abi.Slice[float64](chunk, 1)
+			a := abi.Mat[float64](chunk, 2)
+			x := abi.Slice[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					columnsTimesVectorInOrder[float64](i, y, addend, a, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_columnsTimesVectorInOrderRow, _columnsTimesVectorInOrderRow3, _columnsTimesVectorInOrderRow4, _columnsTimesVectorInOrderRow5, _columnsTimesVectorInOrderRow7}, Steps: _columnsTimesVectorInOrderSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xbc5824c920b5a613}),
-}
+		}).Rows(abi.Rows{Loops: _row.Loops{_columnsTimesVectorInOrderRow, _columnsTimesVectorInOrderRow3, _columnsTimesVectorInOrderRow4, _columnsTimesVectorInOrderRow5, _columnsTimesVectorInOrderRow7}, Steps: _columnsTimesVectorInOrderSteps, Scratch: 16576, Zeroed: 0, VectorLoops: _braidVectors{}.vbc5824c920b5a613}),
+	}
+}}
 
 // sumSquaresOp returns an op that runs sumSquares for each index of r.
 func sumSquaresOp[T Float](r braid.Range, small *braid.Array[float64], medium *braid.Array[float64], large *braid.Array[float64], x *braid.Array[T]) braid.Op {
-	return _sumSquaresKernel[abi.Kind[T]()].Op(r, abi.Array(small), abi.Array(medium), abi.Array(large), abi.Array(x))
+	return _sumSquaresKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(small), abi.Array(medium), abi.Array(large), abi.Array(x))
 }
 
-var _sumSquaresKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _sumSquaresKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumSquares" 1
 reduction "small" f64 add
@@ -4779,21 +4768,21 @@ b0:
 	line "sumSquares" 88
 	return
 `, func(chunk *abi.Chunk) {
-		var small kernel.Sum[float64]
-		var medium kernel.Sum[float64]
-		var large kernel.Sum[float64]
-		x := abi.Slice[float32](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				sumSquares[float32](i, &small, &medium, &large, x)
+			var small kernel.Sum[float64]
+			var medium kernel.Sum[float64]
+			var large kernel.Sum[float64]
+			x := abi.Slice[float32](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					sumSquares[float32](i, &small, &medium, &large, x)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, small.Value())
-		abi.Yield(chunk, 1, medium.Value())
-		abi.Yield(chunk, 2, large.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRow}, Vectors: 0xdcaf3e0e36573a17}),
-	"float64": abi.Define(_braidSource, `
+			abi.Yield(chunk, 0, small.Value())
+			abi.Yield(chunk, 1, medium.Value())
+			abi.Yield(chunk, 2, large.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRow}, VectorLoops: _braidVectors{}.vdcaf3e0e36573a17}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumSquares" 1
 reduction "small" f64 add
@@ -4842,29 +4831,31 @@ b4:
 b5:
 	return
 `, func(chunk *abi.Chunk) {
-		var small kernel.Sum[float64]
-		var medium kernel.Sum[float64]
-		var large kernel.Sum[float64]
-		x := abi.Slice[float64](chunk, 3)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				sumSquares[float64](i, &small, &medium, &large, x)
+			var small kernel.Sum[float64]
+			var medium kernel.Sum[float64]
+			var large kernel.Sum[float64]
+			x := abi.Slice[float64](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					sumSquares[float64](i, &small, &medium, &large, x)
+				}
 			}
-		}
-		abi.Yield(chunk, 0, small.Value())
-		abi.Yield(chunk, 1, medium.Value())
-		abi.Yield(chunk, 2, large.Value())
-	}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRow2}}),
-}
+			abi.Yield(chunk, 0, small.Value())
+			abi.Yield(chunk, 1, medium.Value())
+			abi.Yield(chunk, 2, large.Value())
+		}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRow2}}),
+	}
+}}
 
 // rootOfSquaresOp returns an op that runs rootOfSquares once.
 func rootOfSquaresOp[T Float](result *braid.Array[T], small *braid.Array[float64], medium *braid.Array[float64], large *braid.Array[float64]) braid.Op {
-	return _rootOfSquaresKernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(result), abi.Array(small), abi.Array(medium), abi.Array(large))
+	return _rootOfSquaresKernel.Get()[abi.Kind[T]()].Op(braid.Range{}, abi.Array(result), abi.Array(small), abi.Array(medium), abi.Array(large))
 }
 
-var _rootOfSquaresKernel = map[string]*abi.Kernel{
-	"float32": abi.Define(_braidSource, `
+var _rootOfSquaresKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rootOfSquares" 0
 array "result" f32 0
@@ -4932,13 +4923,13 @@ b6:
 	store p0 v31
 	return
 `, func(chunk *abi.Chunk) {
-		result := abi.Pointer[float32](chunk, 0)
-		small := abi.Pointer[float64](chunk, 1)
-		medium := abi.Pointer[float64](chunk, 2)
-		large := abi.Pointer[float64](chunk, 3)
-		rootOfSquares[float32](result, small, medium, large)
-	}),
-	"float64": abi.Define(_braidSource, `
+			result := abi.Pointer[float32](chunk, 0)
+			small := abi.Pointer[float64](chunk, 1)
+			medium := abi.Pointer[float64](chunk, 2)
+			large := abi.Pointer[float64](chunk, 3)
+			rootOfSquares[float32](result, small, medium, large)
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "rootOfSquares" 0
 array "result" f64 0
@@ -5005,13 +4996,14 @@ b6:
 	store p0 v30
 	return
 `, func(chunk *abi.Chunk) {
-		result := abi.Pointer[float64](chunk, 0)
-		small := abi.Pointer[float64](chunk, 1)
-		medium := abi.Pointer[float64](chunk, 2)
-		large := abi.Pointer[float64](chunk, 3)
-		rootOfSquares[float64](result, small, medium, large)
-	}),
-}
+			result := abi.Pointer[float64](chunk, 0)
+			small := abi.Pointer[float64](chunk, 1)
+			medium := abi.Pointer[float64](chunk, 2)
+			large := abi.Pointer[float64](chunk, 3)
+			rootOfSquares[float64](result, small, medium, large)
+		}),
+	}
+}}
 
 // transposeElementOp returns an op that runs transposeElement for each index of r.
 func transposeElementOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array[T]) braid.Op {
@@ -5019,8 +5011,9 @@ func transposeElementOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Ar
 }
 
 // A CPU calls transposeElement for each index: it takes elements of any type.
-var _transposeElementKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/linalg", "linalg.transposeElement", 0x4c86ccbcacd7adcd, map[string]string{
-	"any": `
+var _transposeElementKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/linalg", "linalg.transposeElement", 0x4c86ccbcacd7adcd, map[string]string{
+		"any": `
 braid-ir 2
 kernel "transposeElement" 3
 array "dst" any0 3
@@ -5047,13 +5040,14 @@ b0:
 	store p0 v0 v1 v2 v9
 	return
 `,
-})
+	})
+}}
 
 func _transposeElementInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_transposeElementKernel); ok {
+	if known, ok := abi.Known[func(T)](_transposeElementKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_transposeElementKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_transposeElementKernel.Get(), func(chunk *abi.Chunk) {
 		dst := abi.Vol[T](chunk, 0)
 		src := abi.Vol[T](chunk, 1)
 		for chunk.Next() {
@@ -5073,8 +5067,9 @@ func transposeTileOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array
 }
 
 // A CPU calls transposeTile for each index: it takes elements of any type.
-var _transposeTileKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/linalg", "linalg.transposeTile", 0x4c96c410134faf41, map[string]string{
-	"any": `
+var _transposeTileKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/linalg", "linalg.transposeTile", 0x4c96c410134faf41, map[string]string{
+		"any": `
 braid-ir 2
 kernel "transposeTile" 3
 array "dst" any0 3
@@ -5140,13 +5135,14 @@ b6:
 	line "transposeTile" 76
 	return
 `,
-})
+	})
+}}
 
 func _transposeTileInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_transposeTileKernel); ok {
+	if known, ok := abi.Known[func(T)](_transposeTileKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_transposeTileKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_transposeTileKernel.Get(), func(chunk *abi.Chunk) {
 		dst := abi.Vol[T](chunk, 0)
 		src := abi.Vol[T](chunk, 1)
 		for chunk.Next() {
@@ -5166,8 +5162,9 @@ func transposeSharedOp[T any](grid braid.Grid, dst *braid.Array[T], src *braid.A
 }
 
 // A CPU calls transposeShared for each index: it takes elements of any type.
-var _transposeSharedKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/linalg", "linalg.transposeShared", 0x70c6601d929ebfe7, map[string]string{
-	"any": `
+var _transposeSharedKernel = abi.Lazy[*abi.Generic]{New: func() *abi.Generic {
+	return abi.DefineGeneric(_braidSource.Get(), "github.com/braid-gpu/braid/linalg", "linalg.transposeShared", 0x70c6601d929ebfe7, map[string]string{
+		"any": `
 braid-ir 2
 kernel "transposeShared" threads
 array "dst" any0 3
@@ -5309,13 +5306,14 @@ b14:
 	line "transposeShared" 216
 	return
 `,
-})
+	})
+}}
 
 func _transposeSharedInstance[T any]() *abi.Kernel {
-	if known, ok := abi.Known[func(T)](_transposeSharedKernel); ok {
+	if known, ok := abi.Known[func(T)](_transposeSharedKernel.Get()); ok {
 		return known
 	}
-	return abi.Find[func(T)](_transposeSharedKernel, func(chunk *abi.Chunk) {
+	return abi.Find[func(T)](_transposeSharedKernel.Get(), func(chunk *abi.Chunk) {
 		dst := abi.Vol[T](chunk, 0)
 		src := abi.Vol[T](chunk, 1)
 		down := abi.Scalar[uint32](chunk, 2)

@@ -19,7 +19,8 @@ var (
 	_ int  = guard.Basic{}.Int
 )
 
-var _braidTestSource = abi.Recorded(_braidTestFiles, `
+var _braidTestSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
+	return abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . linalg_test embedded
 	has countDown c84743652c1379d9
@@ -27,13 +28,17 @@ package . linalg_test embedded
 	lacks int
 	file common_test.go countDown=1:163,14:164,17:165
 `)
+}}
+
+type _braidTestVectors struct{}
 
 // countDownOp returns an op that runs countDown once.
 func countDownOp(passesLeft *braid.Array[int], again *braid.Array[bool]) braid.Op {
-	return _countDownKernel.Op(braid.Range{}, abi.Array(passesLeft), abi.Array(again))
+	return _countDownKernel.Get().Op(braid.Range{}, abi.Array(passesLeft), abi.Array(again))
 }
 
-var _countDownKernel = abi.Define(_braidTestSource, `
+var _countDownKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
 braid-ir 2
 kernel "countDown" 0
 array "passesLeft" i64 0
@@ -51,7 +56,8 @@ b0:
 	store p1 v5
 	return
 `, func(chunk *abi.Chunk) {
-	passesLeft := abi.Pointer[int](chunk, 0)
-	again := abi.Pointer[bool](chunk, 1)
-	countDown(passesLeft, again)
-})
+		passesLeft := abi.Pointer[int](chunk, 0)
+		again := abi.Pointer[bool](chunk, 1)
+		countDown(passesLeft, again)
+	})
+}}

@@ -11,77 +11,107 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidSource.Vectors(0xc88ae9b2e0ecd781, _row.Loops{0: _addMultipleVector})
+func (_braidVectors) vc88ae9b2e0ecd781() _row.Loops { return _row.Loops{0: _addMultipleVector} }
 
-var _ = _braidSource.Vectors(0x971d89468b39f7ea, _row.Loops{0: _addMultipleVector2})
+func (_braidVectors) v971d89468b39f7ea() _row.Loops { return _row.Loops{0: _addMultipleVector2} }
 
-var _ = _braidSource.Vectors(0xe840e3a72612c6ad, _row.Loops{0: _addMultipleIndirectVector})
+func (_braidVectors) ve840e3a72612c6ad() _row.Loops { return _row.Loops{0: _addMultipleIndirectVector} }
 
-var _ = _braidSource.Vectors(0x99e869c65939182e, _row.Loops{0: _addMultipleIndirectVector2})
+func (_braidVectors) v99e869c65939182e() _row.Loops {
+	return _row.Loops{0: _addMultipleIndirectVector2}
+}
 
-var _ = _braidSource.Vectors(0x241ca3ee227b0a01, _row.Loops{0: _findLargestVector})
+func (_braidVectors) v241ca3ee227b0a01() _row.Loops { return _row.Loops{0: _findLargestVector} }
 
-var _ = _braidSource.Vectors(0x91fc744f9daa85c4, _row.Loops{0: _findLargestVector2})
+func (_braidVectors) v91fc744f9daa85c4() _row.Loops { return _row.Loops{0: _findLargestVector2} }
 
-var _ = _braidSource.Vectors(0xd3b3f08be51c7ba8, _row.Loops{0: _measureRightSideVector})
+func (_braidVectors) vd3b3f08be51c7ba8() _row.Loops { return _row.Loops{0: _measureRightSideVector} }
 
-var _ = _braidSource.Vectors(0x4d602d90605e70c1, _row.Loops{0: _measureRightSideVector2})
+func (_braidVectors) v4d602d90605e70c1() _row.Loops { return _row.Loops{0: _measureRightSideVector2} }
 
-var _ = _braidSource.Vectors(0x1255baf1b94c19b0, _row.Loops{0: _computeResidualVector})
+func (_braidVectors) v1255baf1b94c19b0() _row.Loops { return _row.Loops{0: _computeResidualVector} }
 
-var _ = _braidSource.Vectors(0x6bcedcfe42fcdcb8, _row.Loops{0: _computeResidualVector2})
+func (_braidVectors) v6bcedcfe42fcdcb8() _row.Loops { return _row.Loops{0: _computeResidualVector2} }
 
-var _ = _braidSource.Vectors(0xb54b60fdf8751da3, _row.Loops{0: _divideByDiagonalVector})
+func (_braidVectors) vb54b60fdf8751da3() _row.Loops { return _row.Loops{0: _divideByDiagonalVector} }
 
-var _ = _braidSource.Vectors(0xfe63f9a700a223d2, _row.Loops{0: _divideByDiagonalVector2})
+func (_braidVectors) vfe63f9a700a223d2() _row.Loops { return _row.Loops{0: _divideByDiagonalVector2} }
 
-var _ = _braidSource.Vectors(0xa3b524f96f5adc0e, _row.Loops{0: _measureCurvatureVector})
+func (_braidVectors) va3b524f96f5adc0e() _row.Loops { return _row.Loops{0: _measureCurvatureVector} }
 
-var _ = _braidSource.Vectors(0x2f1c7d16e019763c, _row.Loops{0: _measureCurvatureVector2})
+func (_braidVectors) v2f1c7d16e019763c() _row.Loops { return _row.Loops{0: _measureCurvatureVector2} }
 
-var _ = _braidSource.Vectors(0xb7373fe2047f170e, _row.Loops{0: _updateResidualVector})
+func (_braidVectors) vb7373fe2047f170e() _row.Loops { return _row.Loops{0: _updateResidualVector} }
 
-var _ = _braidSource.Vectors(0xa754d8432ac8c47d, _row.Loops{0: _updateResidualVector2})
+func (_braidVectors) va754d8432ac8c47d() _row.Loops { return _row.Loops{0: _updateResidualVector2} }
 
-var _ = _braidSource.Vectors(0xdab510753ee65d18, _row.Loops{0: _stepAndTurnVector})
+func (_braidVectors) vdab510753ee65d18() _row.Loops { return _row.Loops{0: _stepAndTurnVector} }
 
-var _ = _braidSource.Vectors(0x9b3056ba6501b5ed, _row.Loops{0: _stepAndTurnVector2})
+func (_braidVectors) v9b3056ba6501b5ed() _row.Loops { return _row.Loops{0: _stepAndTurnVector2} }
 
-var _ = _braidSource.Vectors(0x2d608cb7074e8f8f, _row.Loops{0: _checkRowStartVector})
+func (_braidVectors) v2d608cb7074e8f8f() _row.Loops { return _row.Loops{0: _checkRowStartVector} }
 
-var _ = _braidSource.Vectors(0xeeb29501bc9bb4b9, _row.Loops{0: _sumProductsVector})
+func (_braidVectors) veeb29501bc9bb4b9() _row.Loops { return _row.Loops{0: _sumProductsVector} }
 
-var _ = _braidSource.Vectors(0xc690aa7909131d49, _row.Loops{0: _sumProductsVector2})
+func (_braidVectors) vc690aa7909131d49() _row.Loops { return _row.Loops{0: _sumProductsVector2} }
 
-var _ = _braidSource.Vectors(0xad2130ccb4145ed3, _row.Loops{0: _setABVector, 1: _setABVector2, 2: _setABVector3})
+func (_braidVectors) vad2130ccb4145ed3() _row.Loops {
+	return _row.Loops{0: _setABVector, 1: _setABVector2, 2: _setABVector3}
+}
 
-var _ = _braidSource.Vectors(0x32601ba18cf3bfad, _row.Loops{0: _setABVector4, 1: _setABVector5, 2: _setABVector6})
+func (_braidVectors) v32601ba18cf3bfad() _row.Loops {
+	return _row.Loops{0: _setABVector4, 1: _setABVector5, 2: _setABVector6}
+}
 
-var _ = _braidSource.Vectors(0x02c596a676c132ee, _row.Loops{0: _setAtBVector, 1: _setAtBVector2, 2: _setAtBVector3})
+func (_braidVectors) v02c596a676c132ee() _row.Loops {
+	return _row.Loops{0: _setAtBVector, 1: _setAtBVector2, 2: _setAtBVector3}
+}
 
-var _ = _braidSource.Vectors(0xed8ece367910b186, _row.Loops{0: _setAtBVector4, 1: _setAtBVector5, 2: _setAtBVector6})
+func (_braidVectors) ved8ece367910b186() _row.Loops {
+	return _row.Loops{0: _setAtBVector4, 1: _setAtBVector5, 2: _setAtBVector6}
+}
 
-var _ = _braidSource.Vectors(0xbf4e49cd4b0e0c38, _row.Loops{0: _addABVector, 1: _addABVector2, 2: _addABVector3})
+func (_braidVectors) vbf4e49cd4b0e0c38() _row.Loops {
+	return _row.Loops{0: _addABVector, 1: _addABVector2, 2: _addABVector3}
+}
 
-var _ = _braidSource.Vectors(0xf2d056a93ee1559b, _row.Loops{0: _addABVector4, 1: _addABVector5, 2: _addABVector6})
+func (_braidVectors) vf2d056a93ee1559b() _row.Loops {
+	return _row.Loops{0: _addABVector4, 1: _addABVector5, 2: _addABVector6}
+}
 
-var _ = _braidSource.Vectors(0x3253e1d10fc9fe2b, _row.Loops{0: _addAtBVector, 1: _addAtBVector2, 2: _addAtBVector3})
+func (_braidVectors) v3253e1d10fc9fe2b() _row.Loops {
+	return _row.Loops{0: _addAtBVector, 1: _addAtBVector2, 2: _addAtBVector3}
+}
 
-var _ = _braidSource.Vectors(0x9d1a362e1059b70a, _row.Loops{0: _addAtBVector4, 1: _addAtBVector5, 2: _addAtBVector6})
+func (_braidVectors) v9d1a362e1059b70a() _row.Loops {
+	return _row.Loops{0: _addAtBVector4, 1: _addAtBVector5, 2: _addAtBVector6}
+}
 
-var _ = _braidSource.Vectors(0x34f7d56b8107ab9d, _row.Loops{0: _addSlicesVector, 1: _addSlicesVector2, 2: _addSlicesVector3, 3: _addSlicesVector4, 4: _addSlicesVector5})
+func (_braidVectors) v34f7d56b8107ab9d() _row.Loops {
+	return _row.Loops{0: _addSlicesVector, 1: _addSlicesVector2, 2: _addSlicesVector3, 3: _addSlicesVector4, 4: _addSlicesVector5}
+}
 
-var _ = _braidSource.Vectors(0x45b5bc02c9efaf82, _row.Loops{0: _addSlicesVector6, 1: _addSlicesVector7, 2: _addSlicesVector8, 3: _addSlicesVector9, 4: _addSlicesVector10})
+func (_braidVectors) v45b5bc02c9efaf82() _row.Loops {
+	return _row.Loops{0: _addSlicesVector6, 1: _addSlicesVector7, 2: _addSlicesVector8, 3: _addSlicesVector9, 4: _addSlicesVector10}
+}
 
-var _ = _braidSource.Vectors(0xff9c31bc3f939629, _row.Loops{0: _columnsTimesVectorVector, 1: _columnsTimesVectorVector2, 2: _columnsTimesVectorVector3, 3: _columnsTimesVectorVector4, 4: _columnsTimesVectorVector5})
+func (_braidVectors) vff9c31bc3f939629() _row.Loops {
+	return _row.Loops{0: _columnsTimesVectorVector, 1: _columnsTimesVectorVector2, 2: _columnsTimesVectorVector3, 3: _columnsTimesVectorVector4, 4: _columnsTimesVectorVector5}
+}
 
-var _ = _braidSource.Vectors(0x6829a2cfd2be99cd, _row.Loops{0: _columnsTimesVectorVector6, 1: _columnsTimesVectorVector7, 2: _columnsTimesVectorVector8, 3: _columnsTimesVectorVector9, 4: _columnsTimesVectorVector10})
+func (_braidVectors) v6829a2cfd2be99cd() _row.Loops {
+	return _row.Loops{0: _columnsTimesVectorVector6, 1: _columnsTimesVectorVector7, 2: _columnsTimesVectorVector8, 3: _columnsTimesVectorVector9, 4: _columnsTimesVectorVector10}
+}
 
-var _ = _braidSource.Vectors(0x57f13e687d074fa7, _row.Loops{0: _columnsTimesVectorInOrderVector, 1: _columnsTimesVectorInOrderVector2, 2: _columnsTimesVectorInOrderVector3, 3: _columnsTimesVectorInOrderVector4, 4: _columnsTimesVectorInOrderVector5})
+func (_braidVectors) v57f13e687d074fa7() _row.Loops {
+	return _row.Loops{0: _columnsTimesVectorInOrderVector, 1: _columnsTimesVectorInOrderVector2, 2: _columnsTimesVectorInOrderVector3, 3: _columnsTimesVectorInOrderVector4, 4: _columnsTimesVectorInOrderVector5}
+}
 
-var _ = _braidSource.Vectors(0xbc5824c920b5a613, _row.Loops{0: _columnsTimesVectorInOrderVector6, 1: _columnsTimesVectorInOrderVector7, 2: _columnsTimesVectorInOrderVector8, 3: _columnsTimesVectorInOrderVector9, 4: _columnsTimesVectorInOrderVector10})
+func (_braidVectors) vbc5824c920b5a613() _row.Loops {
+	return _row.Loops{0: _columnsTimesVectorInOrderVector6, 1: _columnsTimesVectorInOrderVector7, 2: _columnsTimesVectorInOrderVector8, 3: _columnsTimesVectorInOrderVector9, 4: _columnsTimesVectorInOrderVector10}
+}
 
-var _ = _braidSource.Vectors(0xdcaf3e0e36573a17, _row.Loops{0: _sumSquaresVector})
+func (_braidVectors) vdcaf3e0e36573a17() _row.Loops { return _row.Loops{0: _sumSquaresVector} }
 
 // _addMultipleVector runs addMultiple for several indices at a time.
 //

@@ -14,6 +14,7 @@
 package linalg
 
 //go:generate go tool braid gen
+//braid:nosource
 
 // Float is the set of element types that the arithmetic takes.
 type Float interface{ ~float32 | ~float64 }

@@ -39,7 +39,7 @@ func matMul[T Float](c, a, b *braid.Array[T], opt Option) braid.Op {
 	case err != nil:
 		return braid.Fail(err)
 	case c.Len() == 0:
-		return braid.Op{}
+		return p.byElements()
 	case p.planes == 1 && p.cols == 1:
 		return matVec(c, p.a.Sub(0), b, Option{transposeA: opt.transposeA, accumulate: opt.accumulate})
 	case p.planes == 1 && p.rows == 1: // a row times b is the transpose of b times a column
