@@ -43,7 +43,7 @@ package . linalg unchecked
 	lines axpy.go addMultiple=1:52 addMultipleIndirect=1:55
 	lines cgloop.go computeResidual=1:82,33:83,48:84,53:85 divideByDiagonal=1:94,29:95,34:96,41:97,46:98 findLargest=1:67,27:68 inUnits=1:89,19:90 measureCurvature=1:102,28:103 measureRightSide=1:74,32:75,46:76,52:77 stepAndTurn=1:114,27:115,32:116,46:117,61:118 updateResidual=1:107,32:108,48:109,53:110
 	lines cgsteering.go chooseStep=1:105,9:106,20:107,28:108,31:110 isFinite=1:145 judgeIteration=1:116,16:117,27:118,35:119,43:120,49:122,61:123,68:124,73:125,79:126 judgePositive=1:135,12:136,14:137,19:138,21:139,25:140,27:142 judgeRound=1:74,16:75,31:76,39:77,42:79,48:80,50:81,56:82,59:83,63:84,68:85,71:86,80:87,83:88,92:89,95:90,96:91,102:93,117:94,130:95,137:96,143:97,149:98,157:99 report=1:130,13:131 startSolver=1:61,9:62,16:63,33:64,43:66,51:67,57:68
-	lines csr.go checkRowStart=1:83,18:84,25:85,39:86,41:87,49:88,53:89,57:90,61:91,78:92 sparseTimesVector=1:97,29:98,34:99,41:100,53:101,66:103
+	lines csr.go checkedSparseTimesVector=1:86,29:87,44:88,46:89,57:90,61:91,65:92,69:93,88:94,92:96 sparseTimesVector=1:100,29:101,34:102,41:103,53:104,66:106
 	lines dot.go sumProducts=1:29
 	lines matmulelements.go addAB=1:94,23:95 addABt=1:104,23:105 addAtB=1:99,23:100 addAtBt=1:109,23:110 addSlices=1:131,32:132,41:133,48:134,61:136 matrixOf=1:126,27:127 operands.sum=1:114,25:115,40:116,56:117,63:118,73:119,83:120,108:122 setAB=1:74,23:75 setABt=1:84,23:85 setAtB=1:79,23:80 setAtBt=1:89,23:90 setEntry=1:140,26:141,34:142,43:144
 	lines matmulpatches.go atOrZero=1:93,25:94,40:95,48:97 multiplyPanels=1:103,9:104,16:105,45:106,46:107,59:108,71:109,91:110,95:111,99:112,127:113 packColumns=1:81,27:82,32:83,43:84,50:85,54:86,64:87 packRows=1:70,27:71,31:72,38:73 patchOf=1:121,30:122,34:123,38:124,42:125,59:129
@@ -74,7 +74,6 @@ type _braidNoVectors struct {
 	va754d8432ac8c47d,
 	vdab510753ee65d18,
 	v9b3056ba6501b5ed,
-	v2d608cb7074e8f8f,
 	veeb29501bc9bb4b9,
 	vc690aa7909131d49,
 	vad2130ccb4145ed3,
@@ -1378,89 +1377,270 @@ b0:
 	})
 }}
 
-// checkRowStartOp returns an op that runs checkRowStart for each index of r.
-func checkRowStartOp(r braid.Range, rowStarts *braid.Array[int32], entries int) braid.Op {
-	return _checkRowStartKernel.Get().Op(r, abi.Array(rowStarts), abi.Value(entries))
+// checkedSparseTimesVectorOp returns an op that runs checkedSparseTimesVector for each index of r.
+func checkedSparseTimesVectorOp[T Float](r braid.Range, y *braid.Array[T], rowStarts *braid.Array[int32], columns *braid.Array[int32], values *braid.Array[T], x *braid.Array[T]) braid.Op {
+	return _checkedSparseTimesVectorKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(y), abi.Array(rowStarts), abi.Array(columns), abi.Array(values), abi.Array(x))
 }
 
-var _checkRowStartKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
-	return abi.Define(_braidSource.Get(), `
+var _checkedSparseTimesVectorKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
-kernel "checkRowStart" 1
+kernel "checkedSparseTimesVector" 1
+array "y" f32 1
 array "rowStarts" i32 1
-scalar "entries" i64
+array "columns" i32 1
+array "values" f32 1
+array "x" f32 1
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = arg i64 p1
-	v5 = const i64 -1
-	line "checkRowStart" 23
-	v6 = add i64 v3 v5
-	line "checkRowStart" 29
-	checkindex v0 v3
-	v7 = load i32 p0 v0
-	v8 = add i64 v0 v2
-	v9 = min i64 v8 v6
-	line "checkRowStart" 32
-	checkindex v9 v3
-	v10 = load i32 p0 v9
-	line "checkRowStart" 43
-	v11 = eq bool v0 v1
-	branch b1 b4 v11
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = extent i64 p4 0
+	line "checkedSparseTimesVector" 35
+	checkindex v0 v4
+	v8 = load i32 p1 v0
+	v9 = convert i64 v8
+	v10 = add i64 v0 v2
+	line "checkedSparseTimesVector" 40
+	checkindex v10 v4
+	v11 = load i32 p1 v10
+	v12 = convert i64 v11
+	line "checkedSparseTimesVector" 48
+	v13 = lt bool v9 v1
+	branch b1 b2 v13
 b1:
-	v12 = const i32 0
-	v13 = ne bool v7 v12
-	branch b2 b3 v13
-b2:
-	line "checkRowStart" 51
-	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20begin\x20with\x200"
-b3:
 	jump b5
+b2:
+	v14 = eq bool v0 v1
+	branch b3 b7 v14
+b3:
+	v15 = ne bool v9 v1
+	branch b4 b6 v15
 b4:
 	jump b5
 b5:
-	line "checkRowStart" 55
-	v14 = lt bool v10 v7
-	branch b6 b7 v14
+	line "checkedSparseTimesVector" 59
+	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20begin\x20with\x200,\x20and\x20not\x20be\x20negative"
 b6:
-	line "checkRowStart" 59
-	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20not\x20decrease"
+	jump b8
 b7:
-	line "checkRowStart" 63
-	v15 = convert i64 v10
-	v16 = lt bool v4 v15
-	branch b8 b9 v16
+	jump b8
 b8:
-	jump b12
+	line "checkedSparseTimesVector" 63
+	v16 = lt bool v12 v9
+	branch b9 b10 v16
 b9:
-	v17 = le bool v6 v8
-	branch b10 b14 v17
+	line "checkedSparseTimesVector" 67
+	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20not\x20decrease"
 b10:
-	v18 = ne bool v15 v4
-	branch b11 b13 v18
+	line "checkedSparseTimesVector" 71
+	v17 = lt bool v6 v12
+	branch b11 b12 v17
 b11:
-	jump b12
-b12:
-	line "checkRowStart" 80
-	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20end\x20with\x20the\x20number\x20of\x20its\x20Values,\x20and\x20not\x20exceed\x20that"
-b13:
 	jump b15
+b12:
+	v18 = const i64 -1
+	line "checkedSparseTimesVector" 80
+	v19 = add i64 v3 v18
+	v20 = eq bool v0 v19
+	branch b13 b17 v20
+b13:
+	v21 = ne bool v12 v6
+	branch b14 b16 v21
 b14:
 	jump b15
 b15:
+	line "checkedSparseTimesVector" 90
+	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20end\x20with\x20the\x20number\x20of\x20its\x20Values,\x20and\x20not\x20exceed\x20that"
+b16:
+	jump b18
+b17:
+	jump b18
+b18:
+	line "sparseTimesVector" 37
+	v22 = load i32 p1 v10
+	line "sparseTimesVector" 45
+	v23 = load i32 p1 v0
+	v24 = const f32 0
+	jump b19 v24 v23
+b19:
+	v25 = phi f32
+	v26 = phi i32
+	line "sparseTimesVector" 48
+	v27 = lt bool v26 v22
+	branch b20 b21 v27
+b20:
+	line "sparseTimesVector" 58
+	v28 = convert i64 v26
+	checkindex v28 v6
+	v29 = load f32 p3 v28
+	line "sparseTimesVector" 64
+	checkindex v28 v5
+	v30 = load i32 p2 v28
+	v31 = convert i64 v30
+	line "sparseTimesVector" 62
+	checkindex v31 v7
+	v32 = load f32 p4 v31
+	v33 = mul f32 v29 v32
+	v34 = add f32 v25 v33
+	v35 = const i32 1
+	line "sparseTimesVector" 51
+	v36 = add i32 v26 v35
+	line "sparseTimesVector" 41
+	jump b19 v34 v36
+b21:
+	line "sparseTimesVector" 68
+	checkindex v0 v3
+	store p0 v0 v25
+	line "checkedSparseTimesVector" 94
 	return
 `, func(chunk *abi.Chunk) {
-		rowStarts := abi.Slice[int32](chunk, 0)
-		entries := abi.Scalar[int](chunk, 1)
-		for chunk.Next() {
-			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-				chunk.Index[0] = i
-				checkRowStart(i, rowStarts, entries)
+			y := abi.Slice[float32](chunk, 0)
+			rowStarts := abi.Slice[int32](chunk, 1)
+			columns := abi.Slice[int32](chunk, 2)
+			values := abi.Slice[float32](chunk, 3)
+			x := abi.Slice[float32](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					checkedSparseTimesVector[float32](i, y, rowStarts, columns, values, x)
+				}
 			}
-		}
-	}).Rows(abi.Rows{Loops: _row.Loops{_checkRowStartRow}, Checks: []int{2, 3, 4}, VectorLoops: _braidVectors{}.v2d608cb7074e8f8f})
+		}).Rows(abi.Rows{Loops: _row.Loops{_checkedSparseTimesVectorRow[float32]}, Checks: []int{2, 3, 4, 5, 6, 7}}),
+		"float64": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "checkedSparseTimesVector" 1
+array "y" f64 1
+array "rowStarts" i32 1
+array "columns" i32 1
+array "values" f64 1
+array "x" f64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = extent i64 p4 0
+	line "checkedSparseTimesVector" 35
+	checkindex v0 v4
+	v8 = load i32 p1 v0
+	v9 = convert i64 v8
+	v10 = add i64 v0 v2
+	line "checkedSparseTimesVector" 40
+	checkindex v10 v4
+	v11 = load i32 p1 v10
+	v12 = convert i64 v11
+	line "checkedSparseTimesVector" 48
+	v13 = lt bool v9 v1
+	branch b1 b2 v13
+b1:
+	jump b5
+b2:
+	v14 = eq bool v0 v1
+	branch b3 b7 v14
+b3:
+	v15 = ne bool v9 v1
+	branch b4 b6 v15
+b4:
+	jump b5
+b5:
+	line "checkedSparseTimesVector" 59
+	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20begin\x20with\x200,\x20and\x20not\x20be\x20negative"
+b6:
+	jump b8
+b7:
+	jump b8
+b8:
+	line "checkedSparseTimesVector" 63
+	v16 = lt bool v12 v9
+	branch b9 b10 v16
+b9:
+	line "checkedSparseTimesVector" 67
+	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20not\x20decrease"
+b10:
+	line "checkedSparseTimesVector" 71
+	v17 = lt bool v6 v12
+	branch b11 b12 v17
+b11:
+	jump b15
+b12:
+	v18 = const i64 -1
+	line "checkedSparseTimesVector" 80
+	v19 = add i64 v3 v18
+	v20 = eq bool v0 v19
+	branch b13 b17 v20
+b13:
+	v21 = ne bool v12 v6
+	branch b14 b16 v21
+b14:
+	jump b15
+b15:
+	line "checkedSparseTimesVector" 90
+	panic "the\x20RowStarts\x20of\x20a\x20sparse\x20matrix\x20must\x20end\x20with\x20the\x20number\x20of\x20its\x20Values,\x20and\x20not\x20exceed\x20that"
+b16:
+	jump b18
+b17:
+	jump b18
+b18:
+	line "sparseTimesVector" 37
+	v22 = load i32 p1 v10
+	line "sparseTimesVector" 45
+	v23 = load i32 p1 v0
+	v24 = const f64 0
+	jump b19 v24 v23
+b19:
+	v25 = phi f64
+	v26 = phi i32
+	line "sparseTimesVector" 48
+	v27 = lt bool v26 v22
+	branch b20 b21 v27
+b20:
+	line "sparseTimesVector" 58
+	v28 = convert i64 v26
+	checkindex v28 v6
+	v29 = load f64 p3 v28
+	line "sparseTimesVector" 64
+	checkindex v28 v5
+	v30 = load i32 p2 v28
+	v31 = convert i64 v30
+	line "sparseTimesVector" 62
+	checkindex v31 v7
+	v32 = load f64 p4 v31
+	v33 = mul f64 v29 v32
+	v34 = add f64 v25 v33
+	v35 = const i32 1
+	line "sparseTimesVector" 51
+	v36 = add i32 v26 v35
+	line "sparseTimesVector" 41
+	jump b19 v34 v36
+b21:
+	line "sparseTimesVector" 68
+	checkindex v0 v3
+	store p0 v0 v25
+	line "checkedSparseTimesVector" 94
+	return
+`, func(chunk *abi.Chunk) {
+			y := abi.Slice[float64](chunk, 0)
+			rowStarts := abi.Slice[int32](chunk, 1)
+			columns := abi.Slice[int32](chunk, 2)
+			values := abi.Slice[float64](chunk, 3)
+			x := abi.Slice[float64](chunk, 4)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					checkedSparseTimesVector[float64](i, y, rowStarts, columns, values, x)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_checkedSparseTimesVectorRow[float64]}, Checks: []int{2, 3, 4, 5, 6, 7}}),
+	}
 }}
 
 // sparseTimesVectorOp returns an op that runs sparseTimesVector for each index of r.
@@ -5620,35 +5800,63 @@ func _stepAndTurnRow2(r *_row.State, j, end int) int {
 	return j
 }
 
-// _checkRowStartRow runs checkRowStart along a row.
+// _checkedSparseTimesVectorRow runs checkedSparseTimesVector along a row.
 //
 //line braid_gen.go:1
-func _checkRowStartRow(r *_row.State, j, end int) int {
-	v1 := *_row.At[int](r.Args[1].Address)
-	/*line csr.go:84*/ v2 := r.Args[0].Extents[0] - 1
-	v3 := r.Args[0].Address
-	/*line csr.go:85*/ for ; j < end; j++ {
-		/*line csr.go:85*/ v4 := *_row.At[int32](v3 + j*4)
-		/*line csr.go:85*/ v5 := j + 1
-		/*line csr.go:85*/ v6 := *_row.At[int32](v3 + _row.Min(v5, v2)*4)
-		/*line csr.go:87*/ if j == 0 {
-			/*line csr.go:87*/ if v4 != 0 {
-				return r.Fail(2, j, 0, 0)
+func _checkedSparseTimesVectorRow[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[3].Extents[0]
+	v3 := r.Args[4].Extents[0]
+	v4 := r.Args[1].Address
+	/*line csr.go:93*/ v5 := r.Args[0].Extents[0] - 1
+	v6 := r.Args[3].Address
+	v7 := r.Args[2].Address
+	v8 := r.Args[4].Address
+	v9 := r.Args[0].Address
+	/*line csr.go:87*/ for ; j < end; j++ {
+		var v13 int32
+		var v14 E
+		/*line csr.go:87*/ v10 := int(*_row.At[int32](v4 + j*4))
+		/*line csr.go:87*/ v11 := int(*_row.At[int32](v4 + j*4 + 4))
+		/*line csr.go:89*/ if _row.Not(v10 < 0) {
+			/*line csr.go:89*/ if j == 0 {
+				/*line csr.go:89*/ if v10 != 0 {
+					goto after
+				}
 			}
-		}
-		/*line csr.go:89*/ if v6 < v4 {
-			return r.Fail(3, j, 0, 0)
-		}
-		/*line csr.go:91*/ v7 := int(v6)
-		/*line csr.go:91*/ if v1 >= v7 {
-			/*line csr.go:91*/ if v2 > v5 {
+			/*line csr.go:91*/ if v11 < v10 {
+				return r.Fail(3, j, 0, 0)
+			}
+			/*line csr.go:93*/ if _row.Not(v2 < v11) {
+				/*line csr.go:93*/ if j == v5 {
+					/*line csr.go:93*/ if v11 != v2 {
+						goto after2
+					}
+				}
+				/*line csr.go:102*/ v12 := *_row.At[int32](v4 + j*4 + 4)
+				/*line csr.go:103*/ v13, v14 = *_row.At[int32](v4 + j*4), 0
+				/*line csr.go:103*/ for v13 < v12 {
+					/*line csr.go:104*/ v15 := int(v13)
+					/*line csr.go:104*/ if uint64(v15) >= uint64(v2) {
+						return r.Fail(5, j, v15, v2)
+					}
+					/*line csr.go:104*/ if uint64(v15) >= uint64(v1) {
+						return r.Fail(6, j, v15, v1)
+					}
+					/*line csr.go:104*/ v16 := int(*_row.At[int32](v7 + _row.Rounded(v15*4)))
+					/*line csr.go:104*/ if uint64(v16) >= uint64(v3) {
+						return r.Fail(7, j, v16, v3)
+					}
+					/*line csr.go:103*/ v13, v14 = v13+1, v14+_row.Rounded(*_row.At[E](v6 + _row.Rounded(v15*_row.Size[E]()))**_row.At[E](v8 + _row.Rounded(v16*_row.Size[E]())))
+				}
+				/*line csr.go:106*/ *_row.At[E](v9 + j*_row.Size[E]()) = v14
 				continue
 			}
-			/*line csr.go:91*/ if v7 == v1 {
-				continue
-			}
+		after2:
+			return r.Fail(4, j, 0, 0)
 		}
-		return r.Fail(4, j, 0, 0)
+	after:
+		return r.Fail(2, j, 0, 0)
 	}
 	return j
 }
@@ -5665,26 +5873,26 @@ func _sparseTimesVectorRow[E float32 | float64](r *_row.State, j, end int) int {
 	v6 := r.Args[2].Address
 	v7 := r.Args[4].Address
 	v8 := r.Args[0].Address
-	/*line csr.go:99*/ for ; j < end; j++ {
+	/*line csr.go:102*/ for ; j < end; j++ {
 		var v10 int32
 		var v11 E
-		/*line csr.go:99*/ v9 := *_row.At[int32](v4 + j*4 + 4)
-		/*line csr.go:100*/ v10, v11 = *_row.At[int32](v4 + j*4), 0
-		/*line csr.go:100*/ for v10 < v9 {
-			/*line csr.go:101*/ v12 := int(v10)
-			/*line csr.go:101*/ if uint64(v12) >= uint64(v2) {
+		/*line csr.go:102*/ v9 := *_row.At[int32](v4 + j*4 + 4)
+		/*line csr.go:103*/ v10, v11 = *_row.At[int32](v4 + j*4), 0
+		/*line csr.go:103*/ for v10 < v9 {
+			/*line csr.go:104*/ v12 := int(v10)
+			/*line csr.go:104*/ if uint64(v12) >= uint64(v2) {
 				return r.Fail(2, j, v12, v2)
 			}
-			/*line csr.go:101*/ if uint64(v12) >= uint64(v1) {
+			/*line csr.go:104*/ if uint64(v12) >= uint64(v1) {
 				return r.Fail(3, j, v12, v1)
 			}
-			/*line csr.go:101*/ v13 := int(*_row.At[int32](v6 + _row.Rounded(v12*4)))
-			/*line csr.go:101*/ if uint64(v13) >= uint64(v3) {
+			/*line csr.go:104*/ v13 := int(*_row.At[int32](v6 + _row.Rounded(v12*4)))
+			/*line csr.go:104*/ if uint64(v13) >= uint64(v3) {
 				return r.Fail(4, j, v13, v3)
 			}
-			/*line csr.go:100*/ v10, v11 = v10+1, v11+_row.Rounded(*_row.At[E](v5 + _row.Rounded(v12*_row.Size[E]()))**_row.At[E](v7 + _row.Rounded(v13*_row.Size[E]())))
+			/*line csr.go:103*/ v10, v11 = v10+1, v11+_row.Rounded(*_row.At[E](v5 + _row.Rounded(v12*_row.Size[E]()))**_row.At[E](v7 + _row.Rounded(v13*_row.Size[E]())))
 		}
-		/*line csr.go:103*/ *_row.At[E](v8 + j*_row.Size[E]()) = v11
+		/*line csr.go:106*/ *_row.At[E](v8 + j*_row.Size[E]()) = v11
 	}
 	return j
 }

@@ -49,8 +49,6 @@ func (_braidVectors) vdab510753ee65d18() _row.Loops { return _row.Loops{0: _step
 
 func (_braidVectors) v9b3056ba6501b5ed() _row.Loops { return _row.Loops{0: _stepAndTurnVector2} }
 
-func (_braidVectors) v2d608cb7074e8f8f() _row.Loops { return _row.Loops{0: _checkRowStartVector} }
-
 func (_braidVectors) veeb29501bc9bb4b9() _row.Loops { return _row.Loops{0: _sumProductsVector} }
 
 func (_braidVectors) vc690aa7909131d49() _row.Loops { return _row.Loops{0: _sumProductsVector2} }
@@ -657,100 +655,6 @@ func _stepAndTurnVector2(r *_row.State, j, end int) int {
 			/*line cgloop.go:116*/ v8 := _vector.AddF64(_vector.Load(v2+j*8, 0, 0), _vector.MulF64(_vector.Repeat64(v3, 0, 0), v7))
 			/*line cgloop.go:117*/ _vector.Store(v6+j*8, 0, 0, _vector.AddF64(_vector.Load(v6, j*8, 0), _vector.MulF64(_vector.MulF64(_vector.Repeat64(v4, 0, 0), v7), _vector.Repeat64(v5, 0, 0))))
 			/*line cgloop.go:118*/ _vector.Store(v1+j*8, 0, 0, v8)
-		}
-		return j
-	})
-	return j
-}
-
-// _checkRowStartVector runs checkRowStart for several indices at a time.
-//
-//line braid_gen_simd.go:1
-func _checkRowStartVector(r *_row.State, j, end int) int {
-	v1 := r.Args[0].Extents[0]
-	v2 := *_row.At[int](r.Args[1].Address)
-	/*line csr.go:84*/ v3 := v1 - 1
-	v4 := r.Args[0].Address
-	v5 := j + 1
-	v6 := v5 <= v3
-	v7 := !v6
-	v8 := v4 + (_row.If[int](v6, v5, v3)-j)*4
-	v9 := j == 0
-	v10 := v3 <= v5
-	end = _row.Before(j, end, v5, v1)
-	if v7 {
-		return j
-	}
-	end = _row.Before(j, end, j, 0)
-	end = _row.Before(j, end, j, 1)
-	end = _row.Before(j, end, v5, v3)
-	last := end - 4
-	if end-j < 4 {
-		return j
-	}
-	j = _vector.Run(j, func(j int) int {
-		w := _vector.Of32(0x0)
-		w2 := _vector.Of64(0x20)
-		w3 := _vector.Of64(uint64(v2))
-		w4 := _vector.Of32(0xffffffff)
-	indices:
-		/*line csr.go:85*/ for ; j <= last; j += 4 {
-			var waiting, waiting2, waiting3 _vector.V
-			active := w4
-			/*line csr.go:85*/ v11 := _vector.Spread(_vector.LoadHalf(v4+j*4, 0, 0))
-			/*line csr.go:85*/ v12 := _vector.Spread(_vector.LoadHalf(v8+j*4, 0, 0))
-			/*line csr.go:87*/ if v9 {
-				/*line csr.go:87*/ taken := _vector.Not(_vector.Eq32(v11, w))
-				/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
-				active = _vector.And(active, taken)
-				if _vector.Any(active) {
-					break indices
-				}
-				/*line braid_gen_simd.go:1*/ active = others
-				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
-				active = _vector.V{}
-			} else {
-				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
-				active = _vector.V{}
-			}
-			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line csr.go:89*/ taken2 := _vector.LtS32(v12, v11)
-			/*line braid_gen_simd.go:1*/ others2 := _vector.AndNot(active, taken2)
-			active = _vector.And(active, taken2)
-			if _vector.Any(active) {
-				break indices
-			}
-			/*line braid_gen_simd.go:1*/ active = others2
-			/*line braid_gen_simd.go:1*/ waiting2 = _vector.Or(waiting2, active)
-			active = _vector.V{}
-			/*line braid_gen_simd.go:1*/ active, waiting2 = waiting2, _vector.V{}
-			/*line csr.go:91*/ v13 := _vector.ShrS64(v12, w2)
-			/*line csr.go:91*/ taken3 := _vector.LtS64(w3, v13)
-			/*line braid_gen_simd.go:1*/ others3 := _vector.AndNot(active, taken3)
-			active = _vector.And(active, taken3)
-			/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
-			active = _vector.V{}
-			/*line braid_gen_simd.go:1*/ active = others3
-			if _vector.Any(active) {
-				/*line csr.go:91*/ if !v10 {
-					/*line braid_gen_simd.go:1*/ active = _vector.V{}
-				}
-				if _vector.Any(active) {
-					/*line csr.go:91*/ taken4 := _vector.Not(_vector.Eq64(v13, w3))
-					/*line braid_gen_simd.go:1*/ others4 := _vector.AndNot(active, taken4)
-					active = _vector.And(active, taken4)
-					/*line braid_gen_simd.go:1*/ waiting3 = _vector.Or(waiting3, active)
-					active = _vector.V{}
-					/*line braid_gen_simd.go:1*/ active = others4
-					if _vector.Any(active) {
-						/*line braid_gen_simd.go:1*/ active = _vector.V{}
-					}
-				}
-			}
-			/*line braid_gen_simd.go:1*/ active, waiting3 = waiting3, _vector.V{}
-			if _vector.Any(active) {
-				break indices
-			}
 		}
 		return j
 	})

@@ -1,6 +1,6 @@
 package linalg
 
-// This file has the interface of the conjugate gradient solver. cgloop.go has the method.
+// This file has the interface of the conjugate gradient solver. cgloop.go and cgsteering.go have the method.
 
 import (
 	"cmp"
@@ -108,7 +108,7 @@ func cg[T Float](x *braid.Array[T], result *braid.Array[CGResult], a CSR[T], b *
 		loadX = braid.Copy(guess, x)
 	}
 	solve := conjugateGradient(guess, result, a, b, diagonal, opts.limits(a.Rows))
-	return braid.Seq(loadA, loadB, loadDiagonal, loadX, a.checkRowStarts(), solve, store)
+	return braid.Seq(loadA, loadB, loadDiagonal, loadX, solve, store)
 }
 
 func (o CGOptions[T]) check(unknowns int) error {

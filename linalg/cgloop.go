@@ -44,7 +44,7 @@ func conjugateGradient[T Float](x *braid.Array[T], result *braid.Array[CGResult]
 		startSolverOp(s),
 		measureRightSideOp(all, s.bb, x, b, s.unit),
 		braid.DoWhile(s.needsRound,
-			a.timesVector(q, x),
+			a.checkedTimesVector(q, x),
 			computeResidualOp(all, s.rr, r, b, q, s.unit),
 			precondition,
 			braid.Copy(p, z),

@@ -42,7 +42,7 @@ func (a CSR[T]) matVec(y, x *braid.Array[T]) braid.Op {
 	a, loadA := a.packed()
 	x, loadX := library.Packed(x)
 	out, store := library.Output(y, library.Overlap(y, x) || a.overlaps(y))
-	return braid.Seq(loadA, loadX, a.checkRowStarts(), a.timesVector(out, x), store)
+	return braid.Seq(loadA, loadX, a.checkedTimesVector(out, x), store)
 }
 
 // check returns an error unless the arrays can be used, and have the right lengths.
@@ -51,6 +51,9 @@ func (a CSR[T]) check() error {
 		return errs.Invalid("a sparse matrix cannot have %d rows and %d columns", a.Rows, a.Cols)
 	}
 	entries := a.Values.Len()
+	if a.Rows == 0 && entries > 0 {
+		return errs.Invalid("a sparse matrix without rows cannot have %d Values", entries)
+	}
 	return cmp.Or(checkVector("RowStarts", a.RowStarts, a.Rows+1), checkVector("Values", a.Values, entries), checkVector("Columns", a.Columns, entries))
 }
 
@@ -67,30 +70,30 @@ func (a CSR[T]) overlaps(other *braid.Array[T]) bool {
 	return library.Overlap(other, a.RowStarts) || library.Overlap(other, a.Columns) || library.Overlap(other, a.Values)
 }
 
-// checkRowStarts returns an op that faults unless every entry of a packed matrix is in exactly one row.
-func (a CSR[T]) checkRowStarts() braid.Op {
-	return checkRowStartOp(braid.Span(0, max(a.Rows, 1)), a.RowStarts, a.Values.Len())
+// checkedTimesVector is MatVec for arrays without gaps, where y shares no memory with the others.
+func (a CSR[T]) checkedTimesVector(y, x *braid.Array[T]) braid.Op {
+	return checkedSparseTimesVectorOp(braid.Span(0, a.Rows), y, a.RowStarts, a.Columns, a.Values, x)
 }
 
-// timesVector is MatVec for arrays without gaps, where y shares no memory with the others.
+// timesVector is checkedTimesVector for a matrix that has passed its checks before.
 func (a CSR[T]) timesVector(y, x *braid.Array[T]) braid.Op {
 	return sparseTimesVectorOp(braid.Span(0, a.Rows), y, a.RowStarts, a.Columns, a.Values, x)
 }
 
-// checkRowStart has an index for each row, like the product, so that the two fuse. It needs one even if there are no rows.
+// checkedSparseTimesVector faults unless every entry is in exactly one row. Go's own check of x finds a wrong column.
 //
 //braid:kernel
-func checkRowStart(row kernel.Index, rowStarts []int32, entries int) {
-	rows := len(rowStarts) - 1
-	start, end := rowStarts[row], rowStarts[min(row+1, rows)]
+func checkedSparseTimesVector[T Float](row kernel.Index, y []T, rowStarts, columns []int32, values, x []T) {
+	start, end := int(rowStarts[row]), int(rowStarts[row+1])
 	switch {
-	case row == 0 && start != 0:
-		panic("the RowStarts of a sparse matrix must begin with 0")
+	case start < 0, row == 0 && start != 0:
+		panic("the RowStarts of a sparse matrix must begin with 0, and not be negative")
 	case end < start:
 		panic("the RowStarts of a sparse matrix must not decrease")
-	case int(end) > entries, row+1 >= rows && int(end) != entries:
+	case end > len(values), row == len(y)-1 && end != len(values):
 		panic("the RowStarts of a sparse matrix must end with the number of its Values, and not exceed that")
 	}
+	sparseTimesVector(row, y, rowStarts, columns, values, x)
 }
 
 //braid:kernel

@@ -66,7 +66,6 @@ func TestMalformedCSRIsAFault(t *testing.T) {
 			{[]int32{0, 2, 1, 3}, []int32{0, 1, 1}, "must not decrease"},
 			{[]int32{0, 1, 2}, []int32{0, 1, 1}, "must end with the number"},
 			{[]int32{0, 1, 4}, []int32{0, 1, 1}, "must end with the number"},
-			{[]int32{0}, []int32{0}, "must end with the number"},
 			{[]int32{0, 1, 3}, []int32{0, 1, 2}, "out of range [2] with length 2"},
 			{[]int32{0, 1, 3}, []int32{0, -1, 1}, "out of range [-1]"},
 		} {

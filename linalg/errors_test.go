@@ -52,6 +52,7 @@ func TestMismatchesNameTheUsersLine(t *testing.T) {
 		{linalg.Transpose(z(3), z(3)), Here(), "Transpose", "two dimensions"},
 		{linalg.CSR[float64]{}.MatVec(z(0), z(0)), Here(), "CSR.MatVec", "argument RowStarts"},
 		{csr(-1, 3, 0, 0, 0).MatVec(z(0), z(3)), Here(), "CSR.MatVec", "-1 rows"},
+		{csr(0, 3, 1, 2, 2).MatVec(z(0), z(3)), Here(), "CSR.MatVec", "without rows"},
 		{csr(3, 3, 3, 0, 0).MatVec(z(3), z(3)), Here(), "CSR.MatVec", "RowStarts must be a vector of length 4"},
 		{csr(3, 3, 4, 1, 2).MatVec(z(3), z(3)), Here(), "CSR.MatVec", "Columns must be a vector of length 2"},
 		{a.MatVec(z(3), z(4)), Here(), "CSR.MatVec", "x must be a vector of length 3"},
