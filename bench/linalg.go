@@ -105,8 +105,8 @@ func fillFactor[T linalg.Float](plane, i, j kernel.Index, m kernel.Vol[T], perio
 
 func factorEntry(line, term, period int) int { return 2*((line+2*term)%period) - period + 2 }
 
-// factor returns a batch of matrices that have a row, or else a column, for each of some lines.
-func factor[T linalg.Float](s *session, c productCase, lines, period int, linesAreColumns bool) *braid.Array[T] {
+// makeFactor returns a batch of matrices that have a row, or else a column, for each of some lines.
+func makeFactor[T linalg.Float](s *session, c productCase, lines, period int, linesAreColumns bool) *braid.Array[T] {
 	shape := []int{c.batch, lines, c.depth}
 	if linesAreColumns {
 		slices.Reverse(shape[1:])
@@ -120,8 +120,8 @@ func factor[T linalg.Float](s *session, c productCase, lines, period int, linesA
 type blasProduct[T linalg.Float] func(ta, tb blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
 
 func timeLibraryProduct[T linalg.Float](s *session, c productCase, gonums blasProduct[T]) error {
-	a := factor[T](s, c, c.rows, leftPeriod, c.transposeA)
-	b := factor[T](s, c, c.cols, rightPeriod, !c.transposeB)
+	a := makeFactor[T](s, c, c.rows, leftPeriod, c.transposeA)
+	b := makeFactor[T](s, c, c.cols, rightPeriod, !c.transposeB)
 	result := braid.MakeOn[T](s.Stream, c.batch, c.rows, c.cols)
 	defer a.Close()
 	defer b.Close()
@@ -155,7 +155,7 @@ func timeGonum[T linalg.Float](s *session, line string, c productCase, gonums bl
 			gonums(flags[c.transposeA], flags[c.transposeB], c.rows, c.cols, c.depth, 1, left, a.Shape()[2], right, b.Shape()[2], 0, result, c.cols)
 			return nil
 		},
-		check: func() error { return compare(result, want) },
+		check: func() error { return checkElements(result, want) },
 	})
 	if err == nil {
 		fmt.Printf("%s gonum ms=%.4f\n", line, us/1e3)
@@ -163,7 +163,7 @@ func timeGonum[T linalg.Float](s *session, line string, c productCase, gonums bl
 	return err
 }
 
-func compare[T comparable](got []T, want func(i int) T) error {
+func checkElements[T comparable](got []T, want func(i int) T) error {
 	for i, v := range got {
 		if v != want(i) {
 			return fmt.Errorf("element %d is %v, want %v", i, v, want(i))

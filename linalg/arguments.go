@@ -112,7 +112,7 @@ func extentsOf[T any](stack *braid.Array[T]) (planes, rows, cols int) {
 	return shape[0], shape[1], shape[2]
 }
 
-// nothingOf returns a view of an array that has none of its elements, but as many dimensions and at least one.
+// nothingOf returns a view of an array that has none of its elements, and at least one dimension.
 func nothingOf[T any](a *braid.Array[T]) *braid.Array[T] {
 	if rankOf(a) == 0 {
 		a = a.Reshape(1)

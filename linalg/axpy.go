@@ -49,7 +49,7 @@ func inputOfUpdate[T any](x, y *braid.Array[T]) (*braid.Array[T], braid.Op) {
 }
 
 //braid:kernel
-func addMultiple[T Float](i kernel.Index, y []T, alpha T, x []T) { y[i] += T(alpha * x[i]) }
+func addMultiple[T Float](i kernel.Index, y []T, alpha T, x []T) { y[i] += times(alpha, x[i]) }
 
 //braid:kernel
-func addMultipleIndirect[T Float](i kernel.Index, y []T, alpha *T, x []T) { y[i] += T(*alpha * x[i]) }
+func addMultipleIndirect[T Float](i kernel.Index, y []T, alpha *T, x []T) { y[i] += times(*alpha, x[i]) }

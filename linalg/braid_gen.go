@@ -41,14 +41,17 @@ var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
 braid-source 2
 package . linalg unchecked
 	lines axpy.go addMultiple=1:52 addMultipleIndirect=1:55
-	lines cgloop.go computeResidual=1:82,33:83,48:84,53:85 divideByDiagonal=1:94,29:95,34:96,41:97,46:98 findLargest=1:67,27:68 inUnits=1:89,19:90 measureCurvature=1:102,28:103 measureRightSide=1:74,32:75,46:76,52:77 stepAndTurn=1:114,27:115,32:116,46:117,61:118 updateResidual=1:107,32:108,48:109,53:110
+	lines cgloop.go computeResidual=1:82,33:83,48:84,53:85 divideByDiagonal=1:94,29:95,34:96,41:97,46:98 findLargest=1:67,27:68 inUnits=1:89,19:90 measureCurvature=1:102,28:103 measureRightSide=1:74,32:75,46:76,52:77 stepAndTurn=1:114,27:115,32:116,45:117,60:118 updateResidual=1:107,32:108,47:109,52:110
 	lines cgsteering.go chooseStep=1:105,9:106,20:107,28:108,31:110 isFinite=1:145 judgeIteration=1:116,16:117,27:118,35:119,43:120,49:122,61:123,68:124,73:125,79:126 judgePositive=1:135,12:136,14:137,19:138,21:139,25:140,27:142 judgeRound=1:74,16:75,31:76,39:77,42:79,48:80,50:81,56:82,59:83,63:84,68:85,71:86,80:87,83:88,92:89,95:90,96:91,102:93,117:94,130:95,137:96,143:97,149:98,157:99 report=1:130,13:131 startSolver=1:61,9:62,16:63,33:64,43:66,51:67,57:68
-	lines csr.go checkedSparseTimesVector=1:86,29:87,44:88,46:89,57:90,61:91,65:92,69:93,88:94,92:96 sparseTimesVector=1:100,29:101,34:102,41:103,53:104,66:106
+	lines csr.go checkedSparseTimesVector=1:86,29:87,44:88,46:89,57:90,61:91,65:92,69:93,88:94,92:96 sparseTimesVector=1:100,29:101,34:102,41:103,53:104,65:106
 	lines dot.go sumProducts=1:29
+	lines float.go times=1:14,17:15
 	lines matmulelements.go addAB=1:94,23:95 addABt=1:104,23:105 addAtB=1:99,23:100 addAtBt=1:109,23:110 addSlices=1:131,32:132,41:133,48:134,61:136 matrixOf=1:126,27:127 operands.sum=1:114,25:115,40:116,56:117,63:118,73:119,83:120,108:122 setAB=1:74,23:75 setABt=1:84,23:85 setAtB=1:79,23:80 setAtBt=1:89,23:90 setEntry=1:140,26:141,34:142,43:144
-	lines matmulpatches.go atOrZero=1:93,25:94,40:95,48:97 multiplyPanels=1:103,9:104,16:105,45:106,46:107,59:108,71:109,91:110,95:111,99:112,127:113 packColumns=1:81,27:82,32:83,43:84,50:85,54:86,64:87 packRows=1:70,27:71,31:72,38:73 patchOf=1:121,30:122,34:123,38:124,42:125,59:129
-	lines matvec.go columnsTimesVector=1:69,31:70,40:71,47:72,62:74 columnsTimesVectorInOrder=1:80,31:81,34:82,41:83,55:85 rowsTimesVector=1:60,31:61,40:62,49:63,59:65 setElement=1:89,21:90,28:91,33:93
-	lines norm.go hypotenuse=1:71,13:72,24:73,29:74,31:76 rootOfSquares=1:65,20:66,38:67 square=1:80 sumSquares=1:50,29:51,40:52,42:53,47:54,55:55,59:56,69:57,73:58,83:59,84:60
+	lines matmulpanels.go pack=1:55,36:56,53:57,64:58,71:59,81:60,91:61,96:62,119:63,128:65
+	lines matmulpatches.go multiplyPatches=1:37,9:38,16:39,45:40,46:41,59:42,71:43,91:44,95:45,99:46,127:47 patchOf=1:55,30:56,34:57,38:58,42:59,59:63
+	lines matmulstrips.go multiplyStrips=1:42,34:43,53:44,72:45,79:46,88:47,92:48,99:49,103:50,120:54,124:55,155:56
+	lines matvec.go columnsTimesVector=1:69,31:70,40:71,47:72,62:74 columnsTimesVectorInOrder=1:80,31:81,34:82,41:83,55:85 rowsTimesVector=1:60,31:61,40:62,49:63,59:65 setElement=1:89,21:90,28:91,33:93 swapIf=1:52,18:53,21:54,24:56
+	lines norm.go hypotenuse=1:71,13:72,24:73,29:74,31:76 rootOfSquares=1:65,20:66,38:67 sumSquares=1:50,29:51,40:52,42:53,47:54,55:55,59:56,69:57,73:58,83:59,84:60
 	lines transpose.go transposeElement=1:68,25:69 transposeShared=1:94,41:95,65:96,82:97,91:98,102:99,108:100,115:101,150:103,155:104,161:105,169:106,184:107,193:108,212:109 transposeTile=1:75,25:76,38:77,47:78,68:79,78:80,85:81,95:82
 `)
 }}
@@ -56,24 +59,24 @@ package . linalg unchecked
 // Methods in braid_gen_simd.go hide the fields.
 type _braidVectors struct{ _braidNoVectors }
 type _braidNoVectors struct {
-	vc88ae9b2e0ecd781,
-	v971d89468b39f7ea,
-	ve840e3a72612c6ad,
-	v99e869c65939182e,
+	vc89ff64d9c79e230,
+	v107ffd6f2feaa543,
+	v6a5f35cd8824efc1,
+	va1260eea6c493a8a,
 	v241ca3ee227b0a01,
 	v91fc744f9daa85c4,
-	vd3b3f08be51c7ba8,
-	v4d602d90605e70c1,
-	v1255baf1b94c19b0,
-	v6bcedcfe42fcdcb8,
+	v47d6a58a2fc03e6b,
+	v7fee4a581ed6f5ee,
+	vd52a44bce447664f,
+	v66db99b7046680c9,
 	vb54b60fdf8751da3,
 	vfe63f9a700a223d2,
 	va3b524f96f5adc0e,
 	v2f1c7d16e019763c,
-	vb7373fe2047f170e,
-	va754d8432ac8c47d,
-	vdab510753ee65d18,
-	v9b3056ba6501b5ed,
+	v1b9c9f7bce2b63c2,
+	v5561a41fddc37ee8,
+	v162b1a770e6d575a,
+	vfaca4648fdd5d339,
 	veeb29501bc9bb4b9,
 	vc690aa7909131d49,
 	vad2130ccb4145ed3,
@@ -86,11 +89,13 @@ type _braidNoVectors struct {
 	v9d1a362e1059b70a,
 	v34f7d56b8107ab9d,
 	v45b5bc02c9efaf82,
+	v7ce69ad97c5c770f,
+	vd92eae0548045036,
 	vff9c31bc3f939629,
 	v6829a2cfd2be99cd,
 	v57f13e687d074fa7,
 	vbc5824c920b5a613,
-	vdcaf3e0e36573a17 func() _row.Loops
+	v9af3fc3b0de2fc36 func() _row.Loops
 }
 
 // addMultipleOp returns an op that runs addMultiple for each index of r.
@@ -111,9 +116,10 @@ b0:
 	v1 = extent i64 p0 0
 	v2 = arg f32 p1
 	v3 = extent i64 p2 0
-	line "addMultiple" 35
+	line "addMultiple" 34
 	checkindex v0 v3
 	v4 = load f32 p2 v0
+	line "times" 21
 	v5 = mul f32 v2 v4
 	line "addMultiple" 28
 	checkindex v0 v1
@@ -131,7 +137,7 @@ b0:
 					addMultiple[float32](i, y, alpha, x)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleRow[float32]}, VectorLoops: _braidVectors{}.vc88ae9b2e0ecd781}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleRow[float32]}, VectorLoops: _braidVectors{}.vc89ff64d9c79e230}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addMultiple" 1
@@ -143,9 +149,10 @@ b0:
 	v1 = extent i64 p0 0
 	v2 = arg f64 p1
 	v3 = extent i64 p2 0
-	line "addMultiple" 35
+	line "addMultiple" 34
 	checkindex v0 v3
 	v4 = load f64 p2 v0
+	line "times" 21
 	v5 = mul f64 v2 v4
 	line "addMultiple" 28
 	checkindex v0 v1
@@ -163,7 +170,7 @@ b0:
 					addMultiple[float64](i, y, alpha, x)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleRow[float64]}, VectorLoops: _braidVectors{}.v971d89468b39f7ea}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleRow[float64]}, VectorLoops: _braidVectors{}.v107ffd6f2feaa543}),
 	}
 }}
 
@@ -186,9 +193,10 @@ b0:
 	v2 = extent i64 p2 0
 	line "addMultipleIndirect" 33
 	v3 = load f32 p1
-	line "addMultipleIndirect" 37
+	line "addMultipleIndirect" 36
 	checkindex v0 v2
 	v4 = load f32 p2 v0
+	line "times" 21
 	v5 = mul f32 v3 v4
 	line "addMultipleIndirect" 29
 	checkindex v0 v1
@@ -206,7 +214,7 @@ b0:
 					addMultipleIndirect[float32](i, y, alpha, x)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleIndirectRow[float32]}, VectorLoops: _braidVectors{}.ve840e3a72612c6ad}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleIndirectRow[float32]}, VectorLoops: _braidVectors{}.v6a5f35cd8824efc1}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "addMultipleIndirect" 1
@@ -219,9 +227,10 @@ b0:
 	v2 = extent i64 p2 0
 	line "addMultipleIndirect" 33
 	v3 = load f64 p1
-	line "addMultipleIndirect" 37
+	line "addMultipleIndirect" 36
 	checkindex v0 v2
 	v4 = load f64 p2 v0
+	line "times" 21
 	v5 = mul f64 v3 v4
 	line "addMultipleIndirect" 29
 	checkindex v0 v1
@@ -239,7 +248,7 @@ b0:
 					addMultipleIndirect[float64](i, y, alpha, x)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleIndirectRow[float64]}, VectorLoops: _braidVectors{}.v99e869c65939182e}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_addMultipleIndirectRow[float64]}, VectorLoops: _braidVectors{}.va1260eea6c493a8a}),
 	}
 }}
 
@@ -331,7 +340,7 @@ b0:
 	v6 = const f64 5e-324
 	v7 = max f64 v4 v6
 	v8 = div f64 v5 v7
-	line "square" 16
+	line "times" 21
 	v9 = mul f64 v8 v8
 	line "measureRightSide" 36
 	reduce p0 v9
@@ -361,7 +370,7 @@ b3:
 				}
 			}
 			abi.Yield(chunk, 0, bb.Value())
-		}).Rows(abi.Rows{Loops: _row.Loops{_measureRightSideRow}, VectorLoops: _braidVectors{}.vd3b3f08be51c7ba8}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_measureRightSideRow}, VectorLoops: _braidVectors{}.v47d6a58a2fc03e6b}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "measureRightSide" 1
@@ -381,7 +390,7 @@ b0:
 	line "inUnits" 25
 	v6 = max f64 v4 v5
 	v7 = div f64 v3 v6
-	line "square" 16
+	line "times" 21
 	v8 = mul f64 v7 v7
 	line "measureRightSide" 36
 	reduce p0 v8
@@ -410,7 +419,7 @@ b3:
 				}
 			}
 			abi.Yield(chunk, 0, bb.Value())
-		}).Rows(abi.Rows{Loops: _row.Loops{_measureRightSideRow2}, VectorLoops: _braidVectors{}.v4d602d90605e70c1}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_measureRightSideRow2}, VectorLoops: _braidVectors{}.v7fee4a581ed6f5ee}),
 	}
 }}
 
@@ -454,7 +463,7 @@ b0:
 	store p1 v0 v12
 	line "computeResidual" 61
 	v13 = convert f64 v12
-	line "square" 16
+	line "times" 21
 	v14 = mul f64 v13 v13
 	line "computeResidual" 57
 	reduce p0 v14
@@ -472,7 +481,7 @@ b0:
 				}
 			}
 			abi.Yield(chunk, 0, rr.Value())
-		}).Rows(abi.Rows{Loops: _row.Loops{_computeResidualRow}, VectorLoops: _braidVectors{}.v1255baf1b94c19b0}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_computeResidualRow}, VectorLoops: _braidVectors{}.vd52a44bce447664f}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "computeResidual" 1
@@ -501,7 +510,7 @@ b0:
 	line "computeResidual" 50
 	checkindex v0 v1
 	store p1 v0 v10
-	line "square" 16
+	line "times" 21
 	v11 = mul f64 v10 v10
 	line "computeResidual" 57
 	reduce p0 v11
@@ -519,7 +528,7 @@ b0:
 				}
 			}
 			abi.Yield(chunk, 0, rr.Value())
-		}).Rows(abi.Rows{Loops: _row.Loops{_computeResidualRow2}, VectorLoops: _braidVectors{}.v6bcedcfe42fcdcb8}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_computeResidualRow2}, VectorLoops: _braidVectors{}.v66db99b7046680c9}),
 	}
 }}
 
@@ -710,18 +719,20 @@ b0:
 	v3 = load f32 p1 v0
 	v4 = load f64 p3
 	v5 = convert f32 v4
-	line "updateResidual" 46
+	line "updateResidual" 45
 	checkindex v0 v2
 	v6 = load f32 p2 v0
+	line "times" 21
 	v7 = mul f32 v5 v6
+	line "updateResidual" 37
 	v8 = sub f32 v3 v7
-	line "updateResidual" 50
+	line "updateResidual" 49
 	store p1 v0 v8
-	line "updateResidual" 61
+	line "updateResidual" 60
 	v9 = convert f64 v8
-	line "square" 16
+	line "times" 21
 	v10 = mul f64 v9 v9
-	line "updateResidual" 57
+	line "updateResidual" 56
 	reduce p0 v10
 	return
 `, func(chunk *abi.Chunk) {
@@ -736,7 +747,7 @@ b0:
 				}
 			}
 			abi.Yield(chunk, 0, rr.Value())
-		}).Rows(abi.Rows{Loops: _row.Loops{_updateResidualRow}, VectorLoops: _braidVectors{}.vb7373fe2047f170e}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_updateResidualRow}, VectorLoops: _braidVectors{}.v1b9c9f7bce2b63c2}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "updateResidual" 1
@@ -752,16 +763,18 @@ b0:
 	checkindex v0 v1
 	v3 = load f64 p1 v0
 	v4 = load f64 p3
-	line "updateResidual" 46
+	line "updateResidual" 45
 	checkindex v0 v2
 	v5 = load f64 p2 v0
+	line "times" 21
 	v6 = mul f64 v4 v5
+	line "updateResidual" 37
 	v7 = sub f64 v3 v6
-	line "updateResidual" 50
+	line "updateResidual" 49
 	store p1 v0 v7
-	line "square" 16
+	line "times" 21
 	v8 = mul f64 v7 v7
-	line "updateResidual" 57
+	line "updateResidual" 56
 	reduce p0 v8
 	return
 `, func(chunk *abi.Chunk) {
@@ -776,7 +789,7 @@ b0:
 				}
 			}
 			abi.Yield(chunk, 0, rr.Value())
-		}).Rows(abi.Rows{Loops: _row.Loops{_updateResidualRow2}, VectorLoops: _braidVectors{}.va754d8432ac8c47d}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_updateResidualRow2}, VectorLoops: _braidVectors{}.v5561a41fddc37ee8}),
 	}
 }}
 
@@ -809,21 +822,23 @@ b0:
 	v5 = load f32 p2 v0
 	v6 = load f64 p4
 	v7 = convert f32 v6
+	line "times" 21
 	v8 = mul f32 v7 v4
+	line "stepAndTurn" 37
 	v9 = add f32 v5 v8
-	line "stepAndTurn" 52
+	line "stepAndTurn" 51
 	v10 = load f64 p3
 	v11 = convert f64 v4
 	v12 = mul f64 v10 v11
 	v13 = load f64 p5
 	v14 = mul f64 v12 v13
 	v15 = convert f32 v14
-	line "stepAndTurn" 48
+	line "stepAndTurn" 47
 	checkindex v0 v1
 	v16 = load f32 p0 v0
 	v17 = add f32 v16 v15
 	store p0 v0 v17
-	line "stepAndTurn" 63
+	line "stepAndTurn" 62
 	store p1 v0 v9
 	return
 `, func(chunk *abi.Chunk) {
@@ -839,7 +854,7 @@ b0:
 					stepAndTurn[float32](i, x, p, z, alpha, beta, unit)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_stepAndTurnRow}, VectorLoops: _braidVectors{}.vdab510753ee65d18}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_stepAndTurnRow}, VectorLoops: _braidVectors{}.v162b1a770e6d575a}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "stepAndTurn" 1
@@ -861,19 +876,21 @@ b0:
 	checkindex v0 v3
 	v5 = load f64 p2 v0
 	v6 = load f64 p4
+	line "times" 21
 	v7 = mul f64 v6 v4
+	line "stepAndTurn" 37
 	v8 = add f64 v5 v7
-	line "stepAndTurn" 52
+	line "stepAndTurn" 51
 	v9 = load f64 p3
 	v10 = mul f64 v9 v4
 	v11 = load f64 p5
 	v12 = mul f64 v10 v11
-	line "stepAndTurn" 48
+	line "stepAndTurn" 47
 	checkindex v0 v1
 	v13 = load f64 p0 v0
 	v14 = add f64 v13 v12
 	store p0 v0 v14
-	line "stepAndTurn" 63
+	line "stepAndTurn" 62
 	store p1 v0 v8
 	return
 `, func(chunk *abi.Chunk) {
@@ -889,7 +906,7 @@ b0:
 					stepAndTurn[float64](i, x, p, z, alpha, beta, unit)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_stepAndTurnRow2}, VectorLoops: _braidVectors{}.v9b3056ba6501b5ed}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_stepAndTurnRow2}, VectorLoops: _braidVectors{}.vfaca4648fdd5d339}),
 	}
 }}
 
@@ -1479,14 +1496,16 @@ b20:
 	v28 = convert i64 v26
 	checkindex v28 v6
 	v29 = load f32 p3 v28
-	line "sparseTimesVector" 64
+	line "sparseTimesVector" 63
 	checkindex v28 v5
 	v30 = load i32 p2 v28
 	v31 = convert i64 v30
-	line "sparseTimesVector" 62
+	line "sparseTimesVector" 61
 	checkindex v31 v7
 	v32 = load f32 p4 v31
+	line "times" 21
 	v33 = mul f32 v29 v32
+	line "sparseTimesVector" 54
 	v34 = add f32 v25 v33
 	v35 = const i32 1
 	line "sparseTimesVector" 51
@@ -1494,7 +1513,7 @@ b20:
 	line "sparseTimesVector" 41
 	jump b19 v34 v36
 b21:
-	line "sparseTimesVector" 68
+	line "sparseTimesVector" 67
 	checkindex v0 v3
 	store p0 v0 v25
 	line "checkedSparseTimesVector" 94
@@ -1607,14 +1626,16 @@ b20:
 	v28 = convert i64 v26
 	checkindex v28 v6
 	v29 = load f64 p3 v28
-	line "sparseTimesVector" 64
+	line "sparseTimesVector" 63
 	checkindex v28 v5
 	v30 = load i32 p2 v28
 	v31 = convert i64 v30
-	line "sparseTimesVector" 62
+	line "sparseTimesVector" 61
 	checkindex v31 v7
 	v32 = load f64 p4 v31
+	line "times" 21
 	v33 = mul f64 v29 v32
+	line "sparseTimesVector" 54
 	v34 = add f64 v25 v33
 	v35 = const i32 1
 	line "sparseTimesVector" 51
@@ -1622,7 +1643,7 @@ b20:
 	line "sparseTimesVector" 41
 	jump b19 v34 v36
 b21:
-	line "sparseTimesVector" 68
+	line "sparseTimesVector" 67
 	checkindex v0 v3
 	store p0 v0 v25
 	line "checkedSparseTimesVector" 94
@@ -1687,14 +1708,16 @@ b2:
 	v14 = convert i64 v12
 	checkindex v14 v5
 	v15 = load f32 p3 v14
-	line "sparseTimesVector" 64
+	line "sparseTimesVector" 63
 	checkindex v14 v4
 	v16 = load i32 p2 v14
 	v17 = convert i64 v16
-	line "sparseTimesVector" 62
+	line "sparseTimesVector" 61
 	checkindex v17 v6
 	v18 = load f32 p4 v17
+	line "times" 21
 	v19 = mul f32 v15 v18
+	line "sparseTimesVector" 54
 	v20 = add f32 v11 v19
 	v21 = const i32 1
 	line "sparseTimesVector" 51
@@ -1702,7 +1725,7 @@ b2:
 	line "sparseTimesVector" 41
 	jump b1 v20 v22
 b3:
-	line "sparseTimesVector" 68
+	line "sparseTimesVector" 67
 	checkindex v0 v2
 	store p0 v0 v11
 	return
@@ -1756,14 +1779,16 @@ b2:
 	v14 = convert i64 v12
 	checkindex v14 v5
 	v15 = load f64 p3 v14
-	line "sparseTimesVector" 64
+	line "sparseTimesVector" 63
 	checkindex v14 v4
 	v16 = load i32 p2 v14
 	v17 = convert i64 v16
-	line "sparseTimesVector" 62
+	line "sparseTimesVector" 61
 	checkindex v17 v6
 	v18 = load f64 p4 v17
+	line "times" 21
 	v19 = mul f64 v15 v18
+	line "sparseTimesVector" 54
 	v20 = add f64 v11 v19
 	v21 = const i32 1
 	line "sparseTimesVector" 51
@@ -1771,7 +1796,7 @@ b2:
 	line "sparseTimesVector" 41
 	jump b1 v20 v22
 b3:
-	line "sparseTimesVector" 68
+	line "sparseTimesVector" 67
 	checkindex v0 v2
 	store p0 v0 v11
 	return
@@ -3503,19 +3528,20 @@ b9:
 	}
 }}
 
-// packRowsOp returns an op that runs packRows for each index of r.
-func packRowsOp[T Float](r braid.Range, panels *braid.Array[T], factor *braid.Array[T], width int) braid.Op {
-	return _packRowsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(panels), abi.Array(factor), abi.Value(width))
+// packOp returns an op that runs pack for each index of r.
+func packOp[T Float](r braid.Range, panels *braid.Array[T], factor *braid.Array[T], partTerms int, linesAreRows bool) braid.Op {
+	return _packKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(panels), abi.Array(factor), abi.Value(partTerms), abi.Value(linesAreRows))
 }
 
-var _packRowsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+var _packKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
 		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
-kernel "packRows" 2
-array "panels" f32 3
+kernel "pack" 2
+array "panels" f32 4
 array "factor" f32 3
-scalar "width" i64
+scalar "partTerms" i64
+scalar "linesAreRows" bool
 b0:
 	v0 = index i64 0
 	v1 = index i64 1
@@ -3524,99 +3550,112 @@ b0:
 	v4 = extent i64 p0 0
 	v5 = extent i64 p0 1
 	v6 = extent i64 p0 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p1 2
-	v10 = arg i64 p2
-	line "packRows" 3
-	v11 = lt bool v2 v10
-	branch b1 b17 v11
+	v7 = extent i64 p0 3
+	v8 = extent i64 p1 0
+	v9 = extent i64 p1 1
+	v10 = extent i64 p1 2
+	v11 = arg i64 p2
+	v12 = arg bool p3
+	line "pack" 40
+	checkdivisor v5
+	v13 = rem i64 v1 v5
+	v14 = div i64 v1 v5
+	v15 = mul i64 v14 v11
+	line "pack" 58
+	v16 = add i64 v15 v11
+	v17 = min i64 v16 v6
+	line "pack" 69
+	v18 = lt bool v2 v7
+	branch b1 b16 v18
 b1:
 	jump b2 v2
 b2:
-	v12 = phi i64
-	line "packRows" 36
-	v13 = lt bool v2 v9
-	branch b3 b13 v13
+	v19 = phi i64
+	line "pack" 74
+	v20 = mul i64 v13 v7
+	v21 = add i64 v20 v19
+	jump b3 v15
 b3:
-	jump b4 v2
+	v22 = phi i64
+	line "pack" 86
+	v23 = lt bool v22 v17
+	branch b4 b13 v23
 b4:
-	v14 = phi i64
-	line "packRows" 46
-	v15 = mul i64 v14 v10
-	v16 = add i64 v15 v12
-	v17 = mul i64 v1 v10
-	v18 = add i64 v17 v12
-	line "atOrZero" 27
-	v19 = lt bool v18 v8
-	branch b5 b8 v19
+	line "pack" 101
+	branch b5 b6 v12
 b5:
-	v20 = lt bool v14 v9
-	branch b6 b7 v20
+	jump b7 v21 v22
 b6:
-	line "atOrZero" 44
-	checkindex v0 v7
-	checkindex v18 v8
-	checkindex v14 v9
-	v21 = load f32 p1 v0 v18 v14
-	jump b10 v21
+	jump b7 v22 v21
 b7:
-	jump b9
+	v24 = phi i64
+	v25 = phi i64
+	line "pack" 106
+	v26 = lt bool v24 v9
+	branch b8 b11 v26
 b8:
-	jump b9
+	v27 = lt bool v25 v10
+	branch b9 b10 v27
 b9:
-	v22 = const f32 0
-	jump b10 v22
+	line "pack" 124
+	checkindex v0 v8
+	checkindex v24 v9
+	checkindex v25 v10
+	v28 = load f32 p1 v0 v24 v25
+	jump b12 v28
 b10:
-	v23 = phi f32
-	line "packRows" 42
-	checkindex v0 v4
-	checkindex v1 v5
-	checkindex v16 v6
-	store p0 v0 v1 v16 v23
-	v24 = add i64 v14 v3
-	v25 = lt bool v24 v9
-	branch b11 b12 v25
+	v29 = const f32 0
+	jump b12 v29
 b11:
-	line "packRows" 31
-	jump b4 v24
+	v30 = const f32 0
+	jump b12 v30
 b12:
-	jump b14
+	v31 = phi f32
+	line "pack" 132
+	checkindex v0 v4
+	checkindex v13 v5
+	checkindex v22 v6
+	checkindex v19 v7
+	store p0 v0 v13 v22 v19 v31
+	line "pack" 89
+	v32 = add i64 v22 v3
+	line "pack" 81
+	jump b3 v32
 b13:
-	jump b14
+	line "pack" 89
+	v33 = add i64 v19 v3
+	v34 = lt bool v33 v7
+	branch b14 b15 v34
 b14:
-	line "packRows" 42
-	v26 = add i64 v12 v3
-	v27 = lt bool v26 v10
-	branch b15 b16 v27
+	line "pack" 64
+	jump b2 v33
 b15:
-	line "packRows" 27
-	jump b2 v26
+	jump b17
 b16:
-	jump b18
+	jump b17
 b17:
-	jump b18
-b18:
-	line "packRows" 42
+	line "pack" 89
 	return
 `, func(chunk *abi.Chunk) {
-			panels := abi.Vol[float32](chunk, 0)
+			panels := abi.Vol4[float32](chunk, 0)
 			factor := abi.Vol[float32](chunk, 1)
-			width := abi.Scalar[int](chunk, 2)
+			partTerms := abi.Scalar[int](chunk, 2)
+			linesAreRows := abi.Scalar[bool](chunk, 3)
 			for chunk.Next() {
 				i := chunk.Index[0]
 				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 					chunk.Index[1] = j
-					packRows[float32](i, j, panels, factor, width)
+					pack[float32](i, j, panels, factor, partTerms, linesAreRows)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_packRowsRow[float32]}, Checks: []int{5}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_packRow[float32]}}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
-kernel "packRows" 2
-array "panels" f64 3
+kernel "pack" 2
+array "panels" f64 4
 array "factor" f64 3
-scalar "width" i64
+scalar "partTerms" i64
+scalar "linesAreRows" bool
 b0:
 	v0 = index i64 0
 	v1 = index i64 1
@@ -3625,354 +3664,118 @@ b0:
 	v4 = extent i64 p0 0
 	v5 = extent i64 p0 1
 	v6 = extent i64 p0 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p1 2
-	v10 = arg i64 p2
-	line "packRows" 3
-	v11 = lt bool v2 v10
-	branch b1 b17 v11
+	v7 = extent i64 p0 3
+	v8 = extent i64 p1 0
+	v9 = extent i64 p1 1
+	v10 = extent i64 p1 2
+	v11 = arg i64 p2
+	v12 = arg bool p3
+	line "pack" 40
+	checkdivisor v5
+	v13 = rem i64 v1 v5
+	v14 = div i64 v1 v5
+	v15 = mul i64 v14 v11
+	line "pack" 58
+	v16 = add i64 v15 v11
+	v17 = min i64 v16 v6
+	line "pack" 69
+	v18 = lt bool v2 v7
+	branch b1 b16 v18
 b1:
 	jump b2 v2
 b2:
-	v12 = phi i64
-	line "packRows" 36
-	v13 = lt bool v2 v9
-	branch b3 b13 v13
+	v19 = phi i64
+	line "pack" 74
+	v20 = mul i64 v13 v7
+	v21 = add i64 v20 v19
+	jump b3 v15
 b3:
-	jump b4 v2
+	v22 = phi i64
+	line "pack" 86
+	v23 = lt bool v22 v17
+	branch b4 b13 v23
 b4:
-	v14 = phi i64
-	line "packRows" 46
-	v15 = mul i64 v14 v10
-	v16 = add i64 v15 v12
-	v17 = mul i64 v1 v10
-	v18 = add i64 v17 v12
-	line "atOrZero" 27
-	v19 = lt bool v18 v8
-	branch b5 b8 v19
+	line "pack" 101
+	branch b5 b6 v12
 b5:
-	v20 = lt bool v14 v9
-	branch b6 b7 v20
+	jump b7 v21 v22
 b6:
-	line "atOrZero" 44
-	checkindex v0 v7
-	checkindex v18 v8
-	checkindex v14 v9
-	v21 = load f64 p1 v0 v18 v14
-	jump b10 v21
+	jump b7 v22 v21
 b7:
-	jump b9
+	v24 = phi i64
+	v25 = phi i64
+	line "pack" 106
+	v26 = lt bool v24 v9
+	branch b8 b11 v26
 b8:
-	jump b9
+	v27 = lt bool v25 v10
+	branch b9 b10 v27
 b9:
-	v22 = const f64 0
-	jump b10 v22
+	line "pack" 124
+	checkindex v0 v8
+	checkindex v24 v9
+	checkindex v25 v10
+	v28 = load f64 p1 v0 v24 v25
+	jump b12 v28
 b10:
-	v23 = phi f64
-	line "packRows" 42
-	checkindex v0 v4
-	checkindex v1 v5
-	checkindex v16 v6
-	store p0 v0 v1 v16 v23
-	v24 = add i64 v14 v3
-	v25 = lt bool v24 v9
-	branch b11 b12 v25
+	v29 = const f64 0
+	jump b12 v29
 b11:
-	line "packRows" 31
-	jump b4 v24
+	v30 = const f64 0
+	jump b12 v30
 b12:
-	jump b14
+	v31 = phi f64
+	line "pack" 132
+	checkindex v0 v4
+	checkindex v13 v5
+	checkindex v22 v6
+	checkindex v19 v7
+	store p0 v0 v13 v22 v19 v31
+	line "pack" 89
+	v32 = add i64 v22 v3
+	line "pack" 81
+	jump b3 v32
 b13:
-	jump b14
+	line "pack" 89
+	v33 = add i64 v19 v3
+	v34 = lt bool v33 v7
+	branch b14 b15 v34
 b14:
-	line "packRows" 42
-	v26 = add i64 v12 v3
-	v27 = lt bool v26 v10
-	branch b15 b16 v27
+	line "pack" 64
+	jump b2 v33
 b15:
-	line "packRows" 27
-	jump b2 v26
+	jump b17
 b16:
-	jump b18
+	jump b17
 b17:
-	jump b18
-b18:
-	line "packRows" 42
+	line "pack" 89
 	return
 `, func(chunk *abi.Chunk) {
-			panels := abi.Vol[float64](chunk, 0)
+			panels := abi.Vol4[float64](chunk, 0)
 			factor := abi.Vol[float64](chunk, 1)
-			width := abi.Scalar[int](chunk, 2)
+			partTerms := abi.Scalar[int](chunk, 2)
+			linesAreRows := abi.Scalar[bool](chunk, 3)
 			for chunk.Next() {
 				i := chunk.Index[0]
 				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 					chunk.Index[1] = j
-					packRows[float64](i, j, panels, factor, width)
+					pack[float64](i, j, panels, factor, partTerms, linesAreRows)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_packRowsRow[float64]}, Checks: []int{5}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_packRow[float64]}}),
 	}
 }}
 
-// packColumnsOp returns an op that runs packColumns for each index of r.
-func packColumnsOp[T Float](r braid.Range, panels *braid.Array[T], factor *braid.Array[T], width int) braid.Op {
-	return _packColumnsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(panels), abi.Array(factor), abi.Value(width))
+// multiplyPatchesOp returns an op that runs multiplyPatches for each index of r.
+func multiplyPatchesOp[T Float](r braid.Range, c *braid.Array[T], addend *braid.Array[T], left *braid.Array[[3]T], right *braid.Array[[2]T], groupPanels int) braid.Op {
+	return _multiplyPatchesKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(c), abi.Array(addend), abi.Array(left), abi.Array(right), abi.Value(groupPanels))
 }
 
-var _packColumnsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+var _multiplyPatchesKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
 	return map[string]*abi.Kernel{
 		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
-kernel "packColumns" 2
-array "panels" f32 3
-array "factor" f32 3
-scalar "width" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = extent i64 p0 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p1 2
-	v10 = arg i64 p2
-	v11 = const i64 16
-	line "packColumns" 30
-	v12 = mul i64 v1 v11
-	line "packColumns" 37
-	v13 = add i64 v12 v11
-	v14 = min i64 v13 v8
-	line "packColumns" 48
-	v15 = lt bool v2 v5
-	branch b1 b20 v15
-b1:
-	jump b2 v2
-b2:
-	v16 = phi i64
-	v17 = lt bool v2 v10
-	branch b3 b16 v17
-b3:
-	jump b4 v2
-b4:
-	v18 = phi i64
-	jump b5 v12
-b5:
-	v19 = phi i64
-	line "packColumns" 59
-	v20 = lt bool v19 v14
-	branch b6 b13 v20
-b6:
-	line "packColumns" 72
-	v21 = mul i64 v19 v10
-	v22 = add i64 v21 v18
-	v23 = mul i64 v16 v10
-	v24 = add i64 v23 v18
-	line "atOrZero" 27
-	v25 = lt bool v19 v8
-	branch b7 b10 v25
-b7:
-	v26 = lt bool v24 v9
-	branch b8 b9 v26
-b8:
-	line "atOrZero" 44
-	checkindex v0 v7
-	checkindex v19 v8
-	checkindex v24 v9
-	v27 = load f32 p1 v0 v19 v24
-	jump b12 v27
-b9:
-	jump b11
-b10:
-	jump b11
-b11:
-	v28 = const f32 0
-	jump b12 v28
-b12:
-	v29 = phi f32
-	line "packColumns" 68
-	checkindex v0 v4
-	checkindex v16 v5
-	checkindex v22 v6
-	store p0 v0 v16 v22 v29
-	line "packColumns" 62
-	v30 = add i64 v19 v3
-	line "packColumns" 54
-	jump b5 v30
-b13:
-	line "packColumns" 62
-	v31 = add i64 v18 v3
-	v32 = lt bool v31 v10
-	branch b14 b15 v32
-b14:
-	line "packColumns" 50
-	jump b4 v31
-b15:
-	jump b17
-b16:
-	jump b17
-b17:
-	line "packColumns" 62
-	v33 = add i64 v16 v3
-	v34 = lt bool v33 v5
-	branch b18 b19 v34
-b18:
-	line "packColumns" 43
-	jump b2 v33
-b19:
-	jump b21
-b20:
-	jump b21
-b21:
-	line "packColumns" 62
-	return
-`, func(chunk *abi.Chunk) {
-			panels := abi.Vol[float32](chunk, 0)
-			factor := abi.Vol[float32](chunk, 1)
-			width := abi.Scalar[int](chunk, 2)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					packColumns[float32](i, j, panels, factor, width)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_packColumnsRow[float32]}}),
-		"float64": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "packColumns" 2
-array "panels" f64 3
-array "factor" f64 3
-scalar "width" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = const i64 1
-	v4 = extent i64 p0 0
-	v5 = extent i64 p0 1
-	v6 = extent i64 p0 2
-	v7 = extent i64 p1 0
-	v8 = extent i64 p1 1
-	v9 = extent i64 p1 2
-	v10 = arg i64 p2
-	v11 = const i64 16
-	line "packColumns" 30
-	v12 = mul i64 v1 v11
-	line "packColumns" 37
-	v13 = add i64 v12 v11
-	v14 = min i64 v13 v8
-	line "packColumns" 48
-	v15 = lt bool v2 v5
-	branch b1 b20 v15
-b1:
-	jump b2 v2
-b2:
-	v16 = phi i64
-	v17 = lt bool v2 v10
-	branch b3 b16 v17
-b3:
-	jump b4 v2
-b4:
-	v18 = phi i64
-	jump b5 v12
-b5:
-	v19 = phi i64
-	line "packColumns" 59
-	v20 = lt bool v19 v14
-	branch b6 b13 v20
-b6:
-	line "packColumns" 72
-	v21 = mul i64 v19 v10
-	v22 = add i64 v21 v18
-	v23 = mul i64 v16 v10
-	v24 = add i64 v23 v18
-	line "atOrZero" 27
-	v25 = lt bool v19 v8
-	branch b7 b10 v25
-b7:
-	v26 = lt bool v24 v9
-	branch b8 b9 v26
-b8:
-	line "atOrZero" 44
-	checkindex v0 v7
-	checkindex v19 v8
-	checkindex v24 v9
-	v27 = load f64 p1 v0 v19 v24
-	jump b12 v27
-b9:
-	jump b11
-b10:
-	jump b11
-b11:
-	v28 = const f64 0
-	jump b12 v28
-b12:
-	v29 = phi f64
-	line "packColumns" 68
-	checkindex v0 v4
-	checkindex v16 v5
-	checkindex v22 v6
-	store p0 v0 v16 v22 v29
-	line "packColumns" 62
-	v30 = add i64 v19 v3
-	line "packColumns" 54
-	jump b5 v30
-b13:
-	line "packColumns" 62
-	v31 = add i64 v18 v3
-	v32 = lt bool v31 v10
-	branch b14 b15 v32
-b14:
-	line "packColumns" 50
-	jump b4 v31
-b15:
-	jump b17
-b16:
-	jump b17
-b17:
-	line "packColumns" 62
-	v33 = add i64 v16 v3
-	v34 = lt bool v33 v5
-	branch b18 b19 v34
-b18:
-	line "packColumns" 43
-	jump b2 v33
-b19:
-	jump b21
-b20:
-	jump b21
-b21:
-	line "packColumns" 62
-	return
-`, func(chunk *abi.Chunk) {
-			panels := abi.Vol[float64](chunk, 0)
-			factor := abi.Vol[float64](chunk, 1)
-			width := abi.Scalar[int](chunk, 2)
-			for chunk.Next() {
-				i := chunk.Index[0]
-				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-					chunk.Index[1] = j
-					packColumns[float64](i, j, panels, factor, width)
-				}
-			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_packColumnsRow[float64]}}),
-	}
-}}
-
-// multiplyPanelsOp returns an op that runs multiplyPanels for each index of r.
-func multiplyPanelsOp[T Float](r braid.Range, c *braid.Array[T], addend *braid.Array[T], left *braid.Array[[3]T], right *braid.Array[[2]T], groupPanels int) braid.Op {
-	return _multiplyPanelsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(c), abi.Array(addend), abi.Array(left), abi.Array(right), abi.Value(groupPanels))
-}
-
-var _multiplyPanelsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
-	return map[string]*abi.Kernel{
-		"float32": abi.Define(_braidSource.Get(), `
-braid-ir 2
-kernel "multiplyPanels" 3
+kernel "multiplyPatches" 3
 array "c" f32 3
 array "addend" f32 3
 array "left" 12 3
@@ -4002,16 +3805,16 @@ b0:
 	v18 = extent i64 p3 1
 	v19 = extent i64 p3 2
 	v20 = arg i64 p4
-	line "multiplyPanels" 51
+	line "multiplyPatches" 51
 	v21 = add i64 v1 v4
 	v22 = mul i64 v21 v20
 	v23 = min i64 v22 v18
-	line "multiplyPanels" 63
+	line "multiplyPatches" 63
 	v24 = mul i64 v1 v20
 	jump b1 v24
 b1:
 	v25 = phi i64
-	line "multiplyPanels" 66
+	line "multiplyPatches" 66
 	v26 = lt bool v25 v23
 	branch b2 b26 v26
 b2:
@@ -4022,7 +3825,7 @@ b2:
 	v30 = min i64 v0 v29
 	line "matrixOf" 31
 	checkindex v30 v13
-	line "multiplyPanels" 81
+	line "multiplyPatches" 81
 	checkindex v2 v14
 	v31 = const i64 12
 	line "matrixOf" 38
@@ -4030,7 +3833,7 @@ b2:
 	v33 = min i64 v0 v32
 	line "matrixOf" 31
 	checkindex v33 v17
-	line "multiplyPanels" 89
+	line "multiplyPatches" 89
 	checkindex v25 v18
 	line "patchOf" 23
 	clear p5
@@ -4104,7 +3907,7 @@ b11:
 	v63 = load f32 p5 v31
 	v64 = load f32 p5 v34
 	v65 = load f32 p5 v58
-	line "multiplyPanels" 72
+	line "multiplyPatches" 72
 	clear p6
 	store p6 v3 v60
 	store p6 v16 v61
@@ -4118,22 +3921,22 @@ b12:
 	jump b13 v3
 b13:
 	v67 = phi i64
-	line "multiplyPanels" 104
+	line "multiplyPatches" 104
 	v68 = mul i64 v2 v12
 	v69 = add i64 v68 v66
 	v70 = mul i64 v25 v8
 	v71 = add i64 v70 v67
-	line "multiplyPanels" 114
+	line "multiplyPatches" 114
 	v72 = lt bool v69 v6
 	branch b14 b20 v72
 b14:
 	v73 = lt bool v71 v7
 	branch b15 b19 v73
 b15:
-	line "multiplyPanels" 136
+	line "multiplyPatches" 136
 	checkindex v66 v12
 	v74 = mul i64 v66 v27
-	line "multiplyPanels" 138
+	line "multiplyPatches" 138
 	checkindex v67 v8
 	v75 = mul i64 v67 v16
 	v76 = add i64 v74 v75
@@ -4164,28 +3967,28 @@ b19:
 b20:
 	jump b21
 b21:
-	line "multiplyPanels" 129
+	line "multiplyPatches" 129
 	v82 = add i64 v67 v4
 	v83 = lt bool v82 v8
 	branch b22 b23 v83
 b22:
-	line "multiplyPanels" 95
+	line "multiplyPatches" 95
 	jump b13 v82
 b23:
-	line "multiplyPanels" 129
+	line "multiplyPatches" 129
 	v84 = add i64 v66 v4
 	v85 = lt bool v84 v12
 	branch b24 b25 v85
 b24:
-	line "multiplyPanels" 91
+	line "multiplyPatches" 91
 	jump b12 v84
 b25:
-	line "multiplyPanels" 69
+	line "multiplyPatches" 69
 	v86 = add i64 v25 v4
-	line "multiplyPanels" 59
+	line "multiplyPatches" 59
 	jump b1 v86
 b26:
-	line "multiplyPanels" 69
+	line "multiplyPatches" 69
 	return
 `, func(chunk *abi.Chunk) {
 			c := abi.Vol[float32](chunk, 0)
@@ -4198,13 +4001,13 @@ b26:
 				j := chunk.Index[1]
 				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
 					chunk.Index[2] = k
-					multiplyPanels[float32](i, j, k, c, addend, left, right, groupPanels)
+					multiplyPatches[float32](i, j, k, c, addend, left, right, groupPanels)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPanelsRow[float32]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPatchesRow[float32]}}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
-kernel "multiplyPanels" 3
+kernel "multiplyPatches" 3
 array "c" f64 3
 array "addend" f64 3
 array "left" 24 3
@@ -4233,16 +4036,16 @@ b0:
 	v17 = extent i64 p3 1
 	v18 = extent i64 p3 2
 	v19 = arg i64 p4
-	line "multiplyPanels" 51
+	line "multiplyPatches" 51
 	v20 = add i64 v1 v4
 	v21 = mul i64 v20 v19
 	v22 = min i64 v21 v17
-	line "multiplyPanels" 63
+	line "multiplyPatches" 63
 	v23 = mul i64 v1 v19
 	jump b1 v23
 b1:
 	v24 = phi i64
-	line "multiplyPanels" 66
+	line "multiplyPatches" 66
 	v25 = lt bool v24 v22
 	branch b2 b26 v25
 b2:
@@ -4253,14 +4056,14 @@ b2:
 	v29 = min i64 v0 v28
 	line "matrixOf" 31
 	checkindex v29 v13
-	line "multiplyPanels" 81
+	line "multiplyPatches" 81
 	checkindex v2 v14
 	line "matrixOf" 39
 	v30 = add i64 v16 v27
 	v31 = min i64 v0 v30
 	line "matrixOf" 31
 	checkindex v31 v16
-	line "multiplyPanels" 89
+	line "multiplyPatches" 89
 	checkindex v24 v17
 	line "patchOf" 23
 	clear p5
@@ -4336,7 +4139,7 @@ b11:
 	v63 = load f64 p5 v54
 	v64 = load f64 p5 v56
 	v65 = load f64 p5 v58
-	line "multiplyPanels" 72
+	line "multiplyPatches" 72
 	clear p6
 	store p6 v3 v60
 	store p6 v26 v61
@@ -4350,22 +4153,22 @@ b12:
 	jump b13 v3
 b13:
 	v67 = phi i64
-	line "multiplyPanels" 104
+	line "multiplyPatches" 104
 	v68 = mul i64 v2 v12
 	v69 = add i64 v68 v66
 	v70 = mul i64 v24 v8
 	v71 = add i64 v70 v67
-	line "multiplyPanels" 114
+	line "multiplyPatches" 114
 	v72 = lt bool v69 v6
 	branch b14 b20 v72
 b14:
 	v73 = lt bool v71 v7
 	branch b15 b19 v73
 b15:
-	line "multiplyPanels" 136
+	line "multiplyPatches" 136
 	checkindex v66 v12
 	v74 = mul i64 v66 v32
-	line "multiplyPanels" 138
+	line "multiplyPatches" 138
 	checkindex v67 v8
 	v75 = mul i64 v67 v26
 	v76 = add i64 v74 v75
@@ -4396,28 +4199,28 @@ b19:
 b20:
 	jump b21
 b21:
-	line "multiplyPanels" 129
+	line "multiplyPatches" 129
 	v82 = add i64 v67 v4
 	v83 = lt bool v82 v8
 	branch b22 b23 v83
 b22:
-	line "multiplyPanels" 95
+	line "multiplyPatches" 95
 	jump b13 v82
 b23:
-	line "multiplyPanels" 129
+	line "multiplyPatches" 129
 	v84 = add i64 v66 v4
 	v85 = lt bool v84 v12
 	branch b24 b25 v85
 b24:
-	line "multiplyPanels" 91
+	line "multiplyPatches" 91
 	jump b12 v84
 b25:
-	line "multiplyPanels" 69
+	line "multiplyPatches" 69
 	v86 = add i64 v24 v4
-	line "multiplyPanels" 59
+	line "multiplyPatches" 59
 	jump b1 v86
 b26:
-	line "multiplyPanels" 69
+	line "multiplyPatches" 69
 	return
 `, func(chunk *abi.Chunk) {
 			c := abi.Vol[float64](chunk, 0)
@@ -4430,10 +4233,375 @@ b26:
 				j := chunk.Index[1]
 				for k, end := chunk.Index[2], chunk.End; k < end; k++ {
 					chunk.Index[2] = k
-					multiplyPanels[float64](i, j, k, c, addend, left, right, groupPanels)
+					multiplyPatches[float64](i, j, k, c, addend, left, right, groupPanels)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPanelsRow[float64]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPatchesRow[float64]}}),
+	}
+}}
+
+// multiplyStripsOp returns an op that runs multiplyStrips for each index of r.
+func multiplyStripsOp[T Float](r braid.Range, c *braid.Array[T], addend *braid.Array[T], left *braid.Array[T], right *braid.Array[T]) braid.Op {
+	return _multiplyStripsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(c), abi.Array(addend), abi.Array(left), abi.Array(right))
+}
+
+var _multiplyStripsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "multiplyStrips" 4
+array "c" f32 3
+array "addend" f32 3
+array "left" f32 4
+array "right" f32 4
+local "sums" 8
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = index i64 3
+	v4 = const i64 0
+	v5 = const i64 1
+	v6 = extent i64 p0 0
+	v7 = extent i64 p0 1
+	v8 = extent i64 p0 2
+	v9 = const i64 2
+	v10 = extent i64 p1 0
+	v11 = extent i64 p1 1
+	v12 = extent i64 p1 2
+	v13 = extent i64 p2 0
+	v14 = extent i64 p2 1
+	v15 = extent i64 p2 2
+	v16 = extent i64 p2 3
+	v17 = const i64 4
+	v18 = extent i64 p3 0
+	v19 = extent i64 p3 1
+	v20 = extent i64 p3 2
+	v21 = extent i64 p3 3
+	v22 = const i64 -1
+	line "multiplyStrips" 48
+	v23 = add i64 v13 v22
+	v24 = min i64 v0 v23
+	line "multiplyStrips" 40
+	checkindex v24 v13
+	line "multiplyStrips" 51
+	checkindex v2 v14
+	line "multiplyStrips" 67
+	v25 = add i64 v18 v22
+	v26 = min i64 v0 v25
+	line "multiplyStrips" 59
+	checkindex v26 v18
+	line "multiplyStrips" 70
+	checkindex v1 v19
+	line "multiplyStrips" 75
+	clear p4
+	line "multiplyStrips" 85
+	v27 = div i64 v20 v17
+	v28 = lt bool v4 v27
+	branch b1 b11 v28
+b1:
+	jump b2 v4
+b2:
+	v29 = phi i64
+	jump b3 v4
+b3:
+	v30 = phi i64
+	line "multiplyStrips" 95
+	v31 = mul i64 v29 v17
+	v32 = add i64 v31 v30
+	jump b4 v4
+b4:
+	v33 = phi i64
+	line "multiplyStrips" 110
+	checkindex v32 v15
+	checkindex v33 v16
+	v34 = load f32 p2 v24 v2 v32 v33
+	line "multiplyStrips" 117
+	checkindex v32 v20
+	checkindex v3 v21
+	v35 = load f32 p3 v26 v1 v32 v3
+	v36 = mul f32 v34 v35
+	line "multiplyStrips" 105
+	checkindex v33 v9
+	v37 = mul i64 v33 v17
+	v38 = load f32 p4 v37
+	v39 = add f32 v38 v36
+	store p4 v37 v39
+	v40 = add i64 v33 v5
+	v41 = lt bool v40 v9
+	branch b5 b6 v41
+b5:
+	line "multiplyStrips" 99
+	jump b4 v40
+b6:
+	line "multiplyStrips" 105
+	v42 = add i64 v30 v5
+	v43 = lt bool v42 v17
+	branch b7 b8 v43
+b7:
+	line "multiplyStrips" 88
+	jump b3 v42
+b8:
+	line "multiplyStrips" 105
+	v44 = add i64 v29 v5
+	v45 = lt bool v44 v27
+	branch b9 b10 v45
+b9:
+	line "multiplyStrips" 79
+	jump b2 v44
+b10:
+	jump b12
+b11:
+	jump b12
+b12:
+	jump b13 v4
+b13:
+	v46 = phi i64
+	line "multiplyStrips" 129
+	v47 = mul i64 v2 v9
+	v48 = add i64 v47 v46
+	v49 = mul i64 v1 v21
+	v50 = add i64 v49 v3
+	line "multiplyStrips" 142
+	v51 = lt bool v48 v7
+	branch b14 b20 v51
+b14:
+	v52 = lt bool v50 v8
+	branch b15 b19 v52
+b15:
+	line "multiplyStrips" 164
+	checkindex v46 v9
+	v53 = mul i64 v46 v17
+	v54 = load f32 p4 v53
+	line "setEntry" 28
+	v55 = lt bool v0 v10
+	branch b16 b17 v55
+b16:
+	line "setEntry" 39
+	checkindex v0 v10
+	checkindex v48 v11
+	checkindex v50 v12
+	v56 = load f32 p1 v0 v48 v50
+	v57 = add f32 v54 v56
+	jump b18 v57
+b17:
+	jump b18 v54
+b18:
+	v58 = phi f32
+	line "setEntry" 47
+	checkindex v0 v6
+	checkindex v48 v7
+	checkindex v50 v8
+	store p0 v0 v48 v50 v58
+	jump b21
+b19:
+	jump b21
+b20:
+	jump b21
+b21:
+	line "multiplyStrips" 157
+	v59 = add i64 v46 v5
+	v60 = lt bool v59 v9
+	branch b22 b23 v60
+b22:
+	line "multiplyStrips" 120
+	jump b13 v59
+b23:
+	line "multiplyStrips" 157
+	return
+`, func(chunk *abi.Chunk) {
+			c := abi.Vol[float32](chunk, 0)
+			addend := abi.Vol[float32](chunk, 1)
+			left := abi.Vol4[float32](chunk, 2)
+			right := abi.Vol4[float32](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					multiplyStrips[float32](i, j, k, l, c, addend, left, right)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyStripsRow[float32], _multiplyStripsRow2[float32], _multiplyStripsRow3[float32], _multiplyStripsRow4[float32], _multiplyStripsRow5[float32]}, Steps: _multiplyStripsSteps, Scratch: 33088, Zeroed: 0, VectorLoops: _braidVectors{}.v7ce69ad97c5c770f}),
+		"float64": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "multiplyStrips" 4
+array "c" f64 3
+array "addend" f64 3
+array "left" f64 4
+array "right" f64 4
+local "sums" 16
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = index i64 3
+	v4 = const i64 0
+	v5 = const i64 1
+	v6 = extent i64 p0 0
+	v7 = extent i64 p0 1
+	v8 = extent i64 p0 2
+	v9 = const i64 2
+	v10 = extent i64 p1 0
+	v11 = extent i64 p1 1
+	v12 = extent i64 p1 2
+	v13 = extent i64 p2 0
+	v14 = extent i64 p2 1
+	v15 = extent i64 p2 2
+	v16 = extent i64 p2 3
+	v17 = const i64 4
+	v18 = extent i64 p3 0
+	v19 = extent i64 p3 1
+	v20 = extent i64 p3 2
+	v21 = extent i64 p3 3
+	v22 = const i64 -1
+	line "multiplyStrips" 48
+	v23 = add i64 v13 v22
+	v24 = min i64 v0 v23
+	line "multiplyStrips" 40
+	checkindex v24 v13
+	line "multiplyStrips" 51
+	checkindex v2 v14
+	line "multiplyStrips" 67
+	v25 = add i64 v18 v22
+	v26 = min i64 v0 v25
+	line "multiplyStrips" 59
+	checkindex v26 v18
+	line "multiplyStrips" 70
+	checkindex v1 v19
+	line "multiplyStrips" 75
+	clear p4
+	v27 = const i64 8
+	line "multiplyStrips" 85
+	v28 = div i64 v20 v17
+	v29 = lt bool v4 v28
+	branch b1 b11 v29
+b1:
+	jump b2 v4
+b2:
+	v30 = phi i64
+	jump b3 v4
+b3:
+	v31 = phi i64
+	line "multiplyStrips" 95
+	v32 = mul i64 v30 v17
+	v33 = add i64 v32 v31
+	jump b4 v4
+b4:
+	v34 = phi i64
+	line "multiplyStrips" 110
+	checkindex v33 v15
+	checkindex v34 v16
+	v35 = load f64 p2 v24 v2 v33 v34
+	line "multiplyStrips" 117
+	checkindex v33 v20
+	checkindex v3 v21
+	v36 = load f64 p3 v26 v1 v33 v3
+	v37 = mul f64 v35 v36
+	line "multiplyStrips" 105
+	checkindex v34 v9
+	v38 = mul i64 v34 v27
+	v39 = load f64 p4 v38
+	v40 = add f64 v39 v37
+	store p4 v38 v40
+	v41 = add i64 v34 v5
+	v42 = lt bool v41 v9
+	branch b5 b6 v42
+b5:
+	line "multiplyStrips" 99
+	jump b4 v41
+b6:
+	line "multiplyStrips" 105
+	v43 = add i64 v31 v5
+	v44 = lt bool v43 v17
+	branch b7 b8 v44
+b7:
+	line "multiplyStrips" 88
+	jump b3 v43
+b8:
+	line "multiplyStrips" 105
+	v45 = add i64 v30 v5
+	v46 = lt bool v45 v28
+	branch b9 b10 v46
+b9:
+	line "multiplyStrips" 79
+	jump b2 v45
+b10:
+	jump b12
+b11:
+	jump b12
+b12:
+	jump b13 v4
+b13:
+	v47 = phi i64
+	line "multiplyStrips" 129
+	v48 = mul i64 v2 v9
+	v49 = add i64 v48 v47
+	v50 = mul i64 v1 v21
+	v51 = add i64 v50 v3
+	line "multiplyStrips" 142
+	v52 = lt bool v49 v7
+	branch b14 b20 v52
+b14:
+	v53 = lt bool v51 v8
+	branch b15 b19 v53
+b15:
+	line "multiplyStrips" 164
+	checkindex v47 v9
+	v54 = mul i64 v47 v27
+	v55 = load f64 p4 v54
+	line "setEntry" 28
+	v56 = lt bool v0 v10
+	branch b16 b17 v56
+b16:
+	line "setEntry" 39
+	checkindex v0 v10
+	checkindex v49 v11
+	checkindex v51 v12
+	v57 = load f64 p1 v0 v49 v51
+	v58 = add f64 v55 v57
+	jump b18 v58
+b17:
+	jump b18 v55
+b18:
+	v59 = phi f64
+	line "setEntry" 47
+	checkindex v0 v6
+	checkindex v49 v7
+	checkindex v51 v8
+	store p0 v0 v49 v51 v59
+	jump b21
+b19:
+	jump b21
+b20:
+	jump b21
+b21:
+	line "multiplyStrips" 157
+	v60 = add i64 v47 v5
+	v61 = lt bool v60 v9
+	branch b22 b23 v61
+b22:
+	line "multiplyStrips" 120
+	jump b13 v60
+b23:
+	line "multiplyStrips" 157
+	return
+`, func(chunk *abi.Chunk) {
+			c := abi.Vol[float64](chunk, 0)
+			addend := abi.Vol[float64](chunk, 1)
+			left := abi.Vol4[float64](chunk, 2)
+			right := abi.Vol4[float64](chunk, 3)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				j := chunk.Index[1]
+				k := chunk.Index[2]
+				for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+					chunk.Index[3] = l
+					multiplyStrips[float64](i, j, k, l, c, addend, left, right)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyStripsRow[float64], _multiplyStripsRow2[float64], _multiplyStripsRow3[float64], _multiplyStripsRow4[float64], _multiplyStripsRow5[float64]}, Steps: _multiplyStripsSteps, Scratch: 33088, Zeroed: 0, VectorLoops: _braidVectors{}.vd92eae0548045036}),
 	}
 }}
 
@@ -4942,8 +5110,9 @@ b0:
 	v2 = load f32 p3 v0
 	v3 = convert f64 v2
 	v4 = abs f64 v3
-	line "sumSquares" 53
+	line "times" 21
 	v5 = mul f64 v4 v4
+	line "sumSquares" 51
 	reduce p1 v5
 	line "sumSquares" 88
 	return
@@ -4961,7 +5130,7 @@ b0:
 			abi.Yield(chunk, 0, small.Value())
 			abi.Yield(chunk, 1, medium.Value())
 			abi.Yield(chunk, 2, large.Value())
-		}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRow}, VectorLoops: _braidVectors{}.vdcaf3e0e36573a17}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_sumSquaresRow}, VectorLoops: _braidVectors{}.v9af3fc3b0de2fc36}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "sumSquares" 1
@@ -4984,7 +5153,7 @@ b1:
 	v6 = const f64 2.409919865102884e-181
 	line "sumSquares" 67
 	v7 = mul f64 v3 v6
-	line "square" 16
+	line "times" 21
 	v8 = mul f64 v7 v7
 	line "sumSquares" 63
 	reduce p2 v8
@@ -4998,14 +5167,15 @@ b3:
 	v11 = const f64 4.149515568880993e+180
 	line "sumSquares" 81
 	v12 = mul f64 v3 v11
-	line "square" 16
+	line "times" 21
 	v13 = mul f64 v12 v12
 	line "sumSquares" 77
 	reduce p0 v13
 	jump b5
 b4:
-	line "sumSquares" 90
+	line "times" 21
 	v14 = mul f64 v3 v3
+	line "sumSquares" 88
 	reduce p1 v14
 	jump b5
 b5:
@@ -5062,7 +5232,7 @@ b1:
 b2:
 	line "hypotenuse" 43
 	v10 = div f64 v7 v6
-	line "square" 16
+	line "times" 21
 	v11 = mul f64 v10 v10
 	v12 = const f64 1
 	line "hypotenuse" 39
@@ -5088,7 +5258,7 @@ b4:
 b5:
 	line "hypotenuse" 43
 	v24 = div f64 v22 v21
-	line "square" 16
+	line "times" 21
 	v25 = mul f64 v24 v24
 	v26 = const f64 1
 	line "hypotenuse" 39
@@ -5136,7 +5306,7 @@ b1:
 b2:
 	line "hypotenuse" 43
 	v10 = div f64 v7 v6
-	line "square" 16
+	line "times" 21
 	v11 = mul f64 v10 v10
 	v12 = const f64 1
 	line "hypotenuse" 39
@@ -5162,7 +5332,7 @@ b4:
 b5:
 	line "hypotenuse" 43
 	v24 = div f64 v22 v21
-	line "square" 16
+	line "times" 21
 	v25 = mul f64 v24 v24
 	v26 = const f64 1
 	line "hypotenuse" 39
@@ -5515,7 +5685,9 @@ func _addMultipleRow[E float32 | float64](r *_row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line axpy.go:52*/ for ; j < end; j++ {
-		/*line axpy.go:52*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + _row.Rounded(v1**_row.At[E](v2 + j*_row.Size[E]()))
+		/*line axpy.go:52*/ v4 := *_row.At[E](v2 + j*_row.Size[E]())
+		/*line float.go:15*/ v5 := _row.Rounded(v1 * v4)
+		/*line axpy.go:52*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + v5
 	}
 	return j
 }
@@ -5528,7 +5700,10 @@ func _addMultipleIndirectRow[E float32 | float64](r *_row.State, j, end int) int
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
 	/*line axpy.go:55*/ for ; j < end; j++ {
-		/*line axpy.go:55*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + _row.Rounded(*_row.At[E](v1)**_row.At[E](v2 + j*_row.Size[E]()))
+		/*line axpy.go:55*/ v4 := *_row.At[E](v1)
+		/*line axpy.go:55*/ v5 := *_row.At[E](v2 + j*_row.Size[E]())
+		/*line float.go:15*/ v6 := _row.Rounded(v4 * v5)
+		/*line axpy.go:55*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + v6
 	}
 	return j
 }
@@ -5574,7 +5749,7 @@ func _measureRightSideRow(r *_row.State, j, end int) int {
 		/*line cgloop.go:75*/ v5 := *_row.At[float32](v1 + j*4)
 		/*line cgloop.go:75*/ v6 := *_row.At[float64](v2)
 		/*line cgloop.go:90*/ v7 := float64(v5) / _row.Max(v6, 5e-324)
-		/*line norm.go:80*/ v8 := _row.Rounded(v7 * v7)
+		/*line float.go:15*/ v8 := _row.Rounded(v7 * v7)
 		/*line cgloop.go:75*/ total = total + _row.Convert[float64](v8)
 		/*line cgloop.go:76*/ if _row.Not(v6 == 0) {
 			continue
@@ -5598,7 +5773,7 @@ func _measureRightSideRow2(r *_row.State, j, end int) int {
 		/*line cgloop.go:75*/ v5 := *_row.At[float64](v1 + j*8)
 		/*line cgloop.go:75*/ v6 := *_row.At[float64](v2)
 		/*line cgloop.go:90*/ v7 := v5 / _row.Max(v6, 5e-324)
-		/*line norm.go:80*/ v8 := _row.Rounded(v7 * v7)
+		/*line float.go:15*/ v8 := _row.Rounded(v7 * v7)
 		/*line cgloop.go:75*/ total = total + _row.Convert[float64](v8)
 		/*line cgloop.go:76*/ if _row.Not(v6 == 0) {
 			continue
@@ -5626,7 +5801,7 @@ func _computeResidualRow(r *_row.State, j, end int) int {
 		/*line cgloop.go:83*/ v9 := float32(v8)
 		/*line cgloop.go:84*/ *_row.At[float32](v4 + j*4) = v9
 		/*line cgloop.go:85*/ v10 := float64(v9)
-		/*line norm.go:80*/ v11 := _row.Rounded(v10 * v10)
+		/*line float.go:15*/ v11 := _row.Rounded(v10 * v10)
 		/*line cgloop.go:85*/ total = total + _row.Convert[float64](v11)
 	}
 	*_row.At[float64](v5) = total
@@ -5648,7 +5823,7 @@ func _computeResidualRow2(r *_row.State, j, end int) int {
 		/*line cgloop.go:83*/ v7 := *_row.At[float64](v3)
 		/*line cgloop.go:90*/ v8 := v6 / _row.Max(v7, 5e-324)
 		/*line cgloop.go:84*/ *_row.At[float64](v4 + j*8) = v8
-		/*line norm.go:80*/ v9 := _row.Rounded(v8 * v8)
+		/*line float.go:15*/ v9 := _row.Rounded(v8 * v8)
 		/*line cgloop.go:85*/ total = total + _row.Convert[float64](v9)
 	}
 	*_row.At[float64](v5) = total
@@ -5733,11 +5908,14 @@ func _updateResidualRow(r *_row.State, j, end int) int {
 	v4 := r.Args[0].Address
 	total := *_row.At[float64](v4)
 	/*line cgloop.go:108*/ for ; j < end; j++ {
-		/*line cgloop.go:108*/ v5 := *_row.At[float32](v1 + j*4) - _row.Rounded(float32(*_row.At[float64](v2))**_row.At[float32](v3 + j*4))
-		/*line cgloop.go:109*/ *_row.At[float32](v1 + j*4) = v5
-		/*line cgloop.go:110*/ v6 := float64(v5)
-		/*line norm.go:80*/ v7 := _row.Rounded(v6 * v6)
-		/*line cgloop.go:110*/ total = total + _row.Convert[float64](v7)
+		/*line cgloop.go:108*/ v5 := float32(*_row.At[float64](v2))
+		/*line cgloop.go:108*/ v6 := *_row.At[float32](v3 + j*4)
+		/*line float.go:15*/ v7 := _row.Rounded(v5 * v6)
+		/*line cgloop.go:108*/ v8 := *_row.At[float32](v1 + j*4) - v7
+		/*line cgloop.go:109*/ *_row.At[float32](v1 + j*4) = v8
+		/*line cgloop.go:110*/ v9 := float64(v8)
+		/*line float.go:15*/ v10 := _row.Rounded(v9 * v9)
+		/*line cgloop.go:110*/ total = total + _row.Convert[float64](v10)
 	}
 	*_row.At[float64](v4) = total
 	return j
@@ -5753,10 +5931,13 @@ func _updateResidualRow2(r *_row.State, j, end int) int {
 	v4 := r.Args[0].Address
 	total := *_row.At[float64](v4)
 	/*line cgloop.go:108*/ for ; j < end; j++ {
-		/*line cgloop.go:108*/ v5 := *_row.At[float64](v1 + j*8) - _row.Rounded(*_row.At[float64](v2)**_row.At[float64](v3 + j*8))
-		/*line cgloop.go:109*/ *_row.At[float64](v1 + j*8) = v5
-		/*line norm.go:80*/ v6 := _row.Rounded(v5 * v5)
-		/*line cgloop.go:110*/ total = total + _row.Convert[float64](v6)
+		/*line cgloop.go:108*/ v5 := *_row.At[float64](v2)
+		/*line cgloop.go:108*/ v6 := *_row.At[float64](v3 + j*8)
+		/*line float.go:15*/ v7 := _row.Rounded(v5 * v6)
+		/*line cgloop.go:108*/ v8 := *_row.At[float64](v1 + j*8) - v7
+		/*line cgloop.go:109*/ *_row.At[float64](v1 + j*8) = v8
+		/*line float.go:15*/ v9 := _row.Rounded(v8 * v8)
+		/*line cgloop.go:110*/ total = total + _row.Convert[float64](v9)
 	}
 	*_row.At[float64](v4) = total
 	return j
@@ -5774,9 +5955,11 @@ func _stepAndTurnRow(r *_row.State, j, end int) int {
 	v6 := r.Args[0].Address
 	/*line cgloop.go:115*/ for ; j < end; j++ {
 		/*line cgloop.go:115*/ v7 := *_row.At[float32](v1 + j*4)
-		/*line cgloop.go:116*/ v8 := *_row.At[float32](v2 + j*4) + _row.Rounded(float32(*_row.At[float64](v3))*v7)
+		/*line cgloop.go:116*/ v8 := float32(*_row.At[float64](v3))
+		/*line float.go:15*/ v9 := _row.Rounded(v8 * v7)
+		/*line cgloop.go:116*/ v10 := *_row.At[float32](v2 + j*4) + v9
 		/*line cgloop.go:117*/ *_row.At[float32](v6 + j*4) = *_row.At[float32](v6 + j*4) + float32(_row.Rounded(_row.Rounded(*_row.At[float64](v4)*float64(v7))**_row.At[float64](v5)))
-		/*line cgloop.go:118*/ *_row.At[float32](v1 + j*4) = v8
+		/*line cgloop.go:118*/ *_row.At[float32](v1 + j*4) = v10
 	}
 	return j
 }
@@ -5793,9 +5976,11 @@ func _stepAndTurnRow2(r *_row.State, j, end int) int {
 	v6 := r.Args[0].Address
 	/*line cgloop.go:115*/ for ; j < end; j++ {
 		/*line cgloop.go:115*/ v7 := *_row.At[float64](v1 + j*8)
-		/*line cgloop.go:116*/ v8 := *_row.At[float64](v2 + j*8) + _row.Rounded(*_row.At[float64](v3)*v7)
+		/*line cgloop.go:116*/ v8 := *_row.At[float64](v3)
+		/*line float.go:15*/ v9 := _row.Rounded(v8 * v7)
+		/*line cgloop.go:116*/ v10 := *_row.At[float64](v2 + j*8) + v9
 		/*line cgloop.go:117*/ *_row.At[float64](v6 + j*8) = *_row.At[float64](v6 + j*8) + _row.Rounded(_row.Rounded(*_row.At[float64](v4)*v7)**_row.At[float64](v5))
-		/*line cgloop.go:118*/ *_row.At[float64](v1 + j*8) = v8
+		/*line cgloop.go:118*/ *_row.At[float64](v1 + j*8) = v10
 	}
 	return j
 }
@@ -5840,14 +6025,17 @@ func _checkedSparseTimesVectorRow[E float32 | float64](r *_row.State, j, end int
 					/*line csr.go:104*/ if uint64(v15) >= uint64(v2) {
 						return r.Fail(5, j, v15, v2)
 					}
+					/*line csr.go:104*/ v16 := *_row.At[E](v6 + _row.Rounded(v15*_row.Size[E]()))
 					/*line csr.go:104*/ if uint64(v15) >= uint64(v1) {
 						return r.Fail(6, j, v15, v1)
 					}
-					/*line csr.go:104*/ v16 := int(*_row.At[int32](v7 + _row.Rounded(v15*4)))
-					/*line csr.go:104*/ if uint64(v16) >= uint64(v3) {
-						return r.Fail(7, j, v16, v3)
+					/*line csr.go:104*/ v17 := int(*_row.At[int32](v7 + _row.Rounded(v15*4)))
+					/*line csr.go:104*/ if uint64(v17) >= uint64(v3) {
+						return r.Fail(7, j, v17, v3)
 					}
-					/*line csr.go:103*/ v13, v14 = v13+1, v14+_row.Rounded(*_row.At[E](v6 + _row.Rounded(v15*_row.Size[E]()))**_row.At[E](v8 + _row.Rounded(v16*_row.Size[E]())))
+					/*line csr.go:104*/ v18 := *_row.At[E](v8 + _row.Rounded(v17*_row.Size[E]()))
+					/*line float.go:15*/ v19 := _row.Rounded(v16 * v18)
+					/*line csr.go:103*/ v13, v14 = v13+1, v14+v19
 				}
 				/*line csr.go:106*/ *_row.At[E](v9 + j*_row.Size[E]()) = v14
 				continue
@@ -5883,14 +6071,17 @@ func _sparseTimesVectorRow[E float32 | float64](r *_row.State, j, end int) int {
 			/*line csr.go:104*/ if uint64(v12) >= uint64(v2) {
 				return r.Fail(2, j, v12, v2)
 			}
+			/*line csr.go:104*/ v13 := *_row.At[E](v5 + _row.Rounded(v12*_row.Size[E]()))
 			/*line csr.go:104*/ if uint64(v12) >= uint64(v1) {
 				return r.Fail(3, j, v12, v1)
 			}
-			/*line csr.go:104*/ v13 := int(*_row.At[int32](v6 + _row.Rounded(v12*4)))
-			/*line csr.go:104*/ if uint64(v13) >= uint64(v3) {
-				return r.Fail(4, j, v13, v3)
+			/*line csr.go:104*/ v14 := int(*_row.At[int32](v6 + _row.Rounded(v12*4)))
+			/*line csr.go:104*/ if uint64(v14) >= uint64(v3) {
+				return r.Fail(4, j, v14, v3)
 			}
-			/*line csr.go:103*/ v10, v11 = v10+1, v11+_row.Rounded(*_row.At[E](v5 + _row.Rounded(v12*_row.Size[E]()))**_row.At[E](v7 + _row.Rounded(v13*_row.Size[E]())))
+			/*line csr.go:104*/ v15 := *_row.At[E](v7 + _row.Rounded(v14*_row.Size[E]()))
+			/*line float.go:15*/ v16 := _row.Rounded(v13 * v15)
+			/*line csr.go:103*/ v10, v11 = v10+1, v11+v16
 		}
 		/*line csr.go:106*/ *_row.At[E](v8 + j*_row.Size[E]()) = v11
 	}
@@ -6397,152 +6588,79 @@ func _addSlicesSteps(r *_row.State) {
 	r.Each(4)
 }
 
-// _packRowsRow runs packRows along a row.
+// _packRow runs pack along a row.
 //
 //line braid_gen.go:1
-func _packRowsRow[E float32 | float64](r *_row.State, j, end int) int {
-	v1 := r.Index[0]
-	v2 := r.Args[0].Extents[2]
-	v3 := r.Args[1].Extents[1]
-	v4 := r.Args[1].Extents[2]
-	v5 := *_row.At[int](r.Args[2].Address)
-	/*line matmulpatches.go:72*/ v6 := 0 < v4
-	v7 := r.Args[1].Strides[1]
-	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v9 := r.Args[0].Strides[1]
-	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	if _row.Not(0 < v5) {
-		return end
-	}
-	{
-		var v13 int
-		var v18 int
-		var v21 E
-		/*line matmulpatches.go:73*/ v11 := j * v5
-		/*line matmulpatches.go:73*/ v12 := v10 + j*v9
-		/*line matmulpatches.go:73*/ v13 = 0
-		for {
-			/*line matmulpatches.go:72*/ if v6 {
-				/*line matmulpatches.go:73*/ v14 := v11 + v13
-				/*line matmulpatches.go:94*/ v15 := v14 < v3
-				/*line matmulpatches.go:95*/ v16 := v8 + v14*v7
-				/*line matmulpatches.go:73*/ v17 := v12 + _row.Rounded(v13*_row.Size[E]())
-				/*line matmulpatches.go:73*/ v18 = 0
-				for {
-					/*line matmulpatches.go:73*/ v19 := _row.Rounded(v18 * v5)
-					/*line matmulpatches.go:73*/ v20 := v19 + v13
-					{
-						/*line matmulpatches.go:94*/ if v15 {
-							/*line matmulpatches.go:94*/ if v18 < v4 {
-								/*line matmulpatches.go:95*/ v21 = *_row.At[E](v16 + _row.Rounded(v18*_row.Size[E]()))
-								goto after
-							}
-						}
-						/*line matmulpatches.go:95*/ v21 = 0
-					}
-				after:
-					/*line matmulpatches.go:73*/ if uint64(v20) >= uint64(v2) {
-						return r.Fail(5, j, v20, v2)
-					}
-					/*line matmulpatches.go:73*/ *_row.At[E](v17 + _row.Rounded(v19*_row.Size[E]())) = v21
-					/*line matmulpatches.go:73*/ v22 := v18 + 1
-					/*line matmulpatches.go:73*/ if _row.Not(v22 < v4) {
-						break
-					}
-					/*line matmulpatches.go:73*/ v18 = v22
-				}
-			}
-			/*line matmulpatches.go:73*/ v23 := v13 + 1
-			/*line matmulpatches.go:73*/ if _row.Not(v23 < v5) {
-				break
-			}
-			/*line matmulpatches.go:73*/ v13 = v23
-		}
-	}
-	return j + 1
-}
-
-// _packColumnsRow runs packColumns along a row.
-//
-//line braid_gen.go:1
-func _packColumnsRow[E float32 | float64](r *_row.State, j, end int) int {
+func _packRow[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Extents[1]
-	v3 := r.Args[1].Extents[1]
-	v4 := r.Args[1].Extents[2]
-	v5 := *_row.At[int](r.Args[2].Address)
-	/*line matmulpatches.go:84*/ v6 := 0 < v5
-	v7 := r.Args[1].Strides[1]
-	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	v9 := r.Args[0].Strides[1]
-	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	if _row.Not(0 < v2) {
+	v3 := r.Args[0].Extents[3]
+	v4 := r.Args[1].Extents[1]
+	v5 := r.Args[1].Extents[2]
+	v6 := *_row.At[int](r.Args[2].Address)
+	v7 := *_row.At[bool](r.Args[3].Address)
+	v8 := _row.Remainder(j, v2)
+	v9 := v8 - j
+	/*line matmulpanels.go:56*/ v10 := _row.Rounded(_row.Quotient(j, v2) * v6)
+	/*line matmulpanels.go:57*/ v11 := _row.Min(v10+v6, r.Args[0].Extents[2])
+	v12 := r.Args[1].Strides[1]
+	v13 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v14 := r.Args[0].Strides[1]
+	v15 := r.Args[0].Strides[2]
+	v16 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = _row.WithinPeriod(j, end, j, v2, v8)
+	if _row.Not(0 < v3) {
 		return end
 	}
 	{
-		var v13 int
-		var v17 int
-		var v22 int
-		var v24 E
-		/*line matmulpatches.go:82*/ v11 := j * 16
-		/*line matmulpatches.go:83*/ v12 := _row.Min(v11+16, v3)
-		/*line matmulpatches.go:83*/ v13 = 0
+		var v20 int
+		var v23 int
+		var v26 E
+		/*line matmulpanels.go:56*/ v17 := v9 + j
+		/*line matmulpanels.go:59*/ v18 := v17 * v3
+		/*line matmulpanels.go:65*/ v19 := v16 + v17*v14
+		/*line matmulpanels.go:65*/ v20 = 0
 		for {
-			/*line matmulpatches.go:84*/ if v6 {
-				/*line matmulpatches.go:87*/ v14 := _row.Rounded(v13 * v5)
-				/*line matmulpatches.go:95*/ v15 := v8 + _row.Rounded(v14*_row.Size[E]())
-				/*line matmulpatches.go:87*/ v16 := v10 + v13*v9
-				/*line matmulpatches.go:87*/ v17 = 0
-				for {
-					/*line matmulpatches.go:94*/ v18 := v14+v17 < v4
-					/*line matmulpatches.go:95*/ v19 := _row.Rounded(v17 * _row.Size[E]())
-					/*line matmulpatches.go:95*/ v20 := v15 + v19
-					/*line matmulpatches.go:87*/ v21 := v16 + v19
-					/*line matmulpatches.go:87*/ v22 = v11
-					/*line matmulpatches.go:86*/ for v22 < v12 {
-						/*line matmulpatches.go:87*/ v23 := _row.Rounded(v22 * v5)
-						{
-							/*line matmulpatches.go:94*/ if v22 < v3 {
-								/*line matmulpatches.go:94*/ if v18 {
-									/*line matmulpatches.go:95*/ v24 = *_row.At[E](v20 + v22*v7)
-									goto after
-								}
-							}
-							/*line matmulpatches.go:95*/ v24 = 0
-						}
-					after:
-						/*line matmulpatches.go:87*/ *_row.At[E](v21 + _row.Rounded(v23*_row.Size[E]())) = v24
-						/*line matmulpatches.go:86*/ v22 = v22 + 1
+			/*line matmulpanels.go:59*/ v21 := v18 + v20
+			/*line matmulpanels.go:65*/ v22 := v19 + _row.Rounded(v20*_row.Size[E]())
+			/*line matmulpanels.go:65*/ v23 = v10
+			/*line matmulpanels.go:60*/ for v23 < v11 {
+				/*line matmulpanels.go:62*/ v24 := _row.If[int](v7, v21, v23)
+				/*line matmulpanels.go:62*/ v25 := _row.If[int](v7, v23, v21)
+				/*line matmulpanels.go:62*/ if v24 < v4 {
+					/*line matmulpanels.go:62*/ if v25 < v5 {
+						/*line matmulpanels.go:63*/ v26 = *_row.At[E](v13 + v24*v12 + _row.Rounded(v25*_row.Size[E]()))
+					} else {
+						/*line matmulpanels.go:63*/ v26 = 0
 					}
-					/*line matmulpatches.go:86*/ v25 := v17 + 1
-					/*line matmulpatches.go:86*/ if _row.Not(v25 < v5) {
-						break
-					}
-					/*line matmulpatches.go:86*/ v17 = v25
+				} else {
+					/*line matmulpanels.go:63*/ v26 = 0
 				}
+				/*line matmulpanels.go:65*/ *_row.At[E](v22 + v23*v15) = v26
+				/*line matmulpanels.go:60*/ v23 = v23 + 1
 			}
-			/*line matmulpatches.go:86*/ v26 := v13 + 1
-			/*line matmulpatches.go:86*/ if _row.Not(v26 < v2) {
+			/*line matmulpanels.go:60*/ v27 := v20 + 1
+			/*line matmulpanels.go:60*/ if _row.Not(v27 < v3) {
 				break
 			}
-			/*line matmulpatches.go:86*/ v13 = v26
+			/*line matmulpanels.go:60*/ v20 = v27
 		}
 	}
 	return j + 1
 }
 
-// _multiplyPanelsRow runs multiplyPanels along a row.
+// _multiplyPatchesRow runs multiplyPatches along a row.
 //
 //line braid_gen.go:1
-func _multiplyPanelsRow[E float32 | float64](r *_row.State, j, end int) int {
+func _multiplyPatchesRow[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Extents[1]
 	v4 := r.Args[0].Extents[2]
 	v5 := r.Args[2].Extents[2]
 	v6 := *_row.At[int](r.Args[4].Address)
-	/*line matmulpatches.go:107*/ v7 := _row.Min(_row.Rounded((v2+1)*v6), r.Args[3].Extents[1])
-	/*line matmulpatches.go:108*/ v8 := v2 * v6
+	/*line matmulpatches.go:41*/ v7 := _row.Min(_row.Rounded((v2+1)*v6), r.Args[3].Extents[1])
+	/*line matmulpatches.go:42*/ v8 := v2 * v6
 	v9 := r.Args[2].Strides[1]
 	v10 := r.Args[2].Address + _row.Min(v1, r.Args[2].Extents[0]-1)*r.Args[2].Strides[0]
 	v11 := r.Args[3].Strides[1]
@@ -6567,34 +6685,34 @@ func _multiplyPanelsRow[E float32 | float64](r *_row.State, j, end int) int {
 		var v50 E
 		var v51 E
 		var v52 E
-		/*line matmulpatches.go:125*/ v18 := v10 + j*v9
-		/*line matmulpatches.go:112*/ v19 := j * 3
-		/*line matmulpatches.go:112*/ v20 := v19 < v3
+		/*line matmulpatches.go:59*/ v18 := v10 + j*v9
+		/*line matmulpatches.go:46*/ v19 := j * 3
+		/*line matmulpatches.go:46*/ v20 := v19 < v3
 		/*line matmulelements.go:142*/ v21 := v15 + v19*v14
 		/*line matmulelements.go:144*/ v22 := v17 + v19*v16
-		/*line matmulpatches.go:112*/ v23 := v19 + 1
-		/*line matmulpatches.go:112*/ v24 := v23 < v3
+		/*line matmulpatches.go:46*/ v23 := v19 + 1
+		/*line matmulpatches.go:46*/ v24 := v23 < v3
 		/*line matmulelements.go:142*/ v25 := v15 + v23*v14
 		/*line matmulelements.go:144*/ v26 := v17 + v23*v16
-		/*line matmulpatches.go:112*/ v27 := v19 + 2
-		/*line matmulpatches.go:112*/ v28 := v27 < v3
+		/*line matmulpatches.go:46*/ v27 := v19 + 2
+		/*line matmulpatches.go:46*/ v28 := v27 < v3
 		/*line matmulelements.go:142*/ v29 := v15 + v27*v14
 		/*line matmulelements.go:144*/ v30 := v17 + v27*v16
 		/*line matmulelements.go:144*/ v31 = v8
-		/*line matmulpatches.go:108*/ for v31 < v7 {
-			/*line matmulpatches.go:125*/ v32 := v12 + v31*v11
-			/*line matmulpatches.go:125*/ v33, v34, v35, v36, v37, v38, v39 = 0, 0, 0, 0, 0, 0, 0
-			/*line matmulpatches.go:121*/ for v33 < v5 {
-				/*line matmulpatches.go:125*/ v40 := *_row.At[E](v18 + _row.Rounded(v33*(3*_row.Size[E]())))
-				/*line matmulpatches.go:125*/ v41 := *_row.At[E](v32 + _row.Rounded(v33*(2*_row.Size[E]())))
-				/*line matmulpatches.go:125*/ v42 := *_row.At[E](v18 + _row.Rounded(v33*(3*_row.Size[E]())) + _row.Size[E]())
-				/*line matmulpatches.go:125*/ v43 := *_row.At[E](v18 + _row.Rounded(v33*(3*_row.Size[E]())) + (2 * _row.Size[E]()))
-				/*line matmulpatches.go:125*/ v44 := *_row.At[E](v32 + _row.Rounded(v33*(2*_row.Size[E]())) + _row.Size[E]())
-				/*line matmulpatches.go:121*/ v33, v34, v35, v36, v37, v38, v39 = v33+1, v34+_row.Rounded(v40*v41), v35+_row.Rounded(v42*v41), v36+_row.Rounded(v43*v41), v37+_row.Rounded(v40*v44), v38+_row.Rounded(v42*v44), v39+_row.Rounded(v43*v44)
+		/*line matmulpatches.go:42*/ for v31 < v7 {
+			/*line matmulpatches.go:59*/ v32 := v12 + v31*v11
+			/*line matmulpatches.go:59*/ v33, v34, v35, v36, v37, v38, v39 = 0, 0, 0, 0, 0, 0, 0
+			/*line matmulpatches.go:55*/ for v33 < v5 {
+				/*line matmulpatches.go:59*/ v40 := *_row.At[E](v18 + _row.Rounded(v33*(3*_row.Size[E]())))
+				/*line matmulpatches.go:59*/ v41 := *_row.At[E](v32 + _row.Rounded(v33*(2*_row.Size[E]())))
+				/*line matmulpatches.go:59*/ v42 := *_row.At[E](v18 + _row.Rounded(v33*(3*_row.Size[E]())) + _row.Size[E]())
+				/*line matmulpatches.go:59*/ v43 := *_row.At[E](v18 + _row.Rounded(v33*(3*_row.Size[E]())) + (2 * _row.Size[E]()))
+				/*line matmulpatches.go:59*/ v44 := *_row.At[E](v32 + _row.Rounded(v33*(2*_row.Size[E]())) + _row.Size[E]())
+				/*line matmulpatches.go:55*/ v33, v34, v35, v36, v37, v38, v39 = v33+1, v34+_row.Rounded(v40*v41), v35+_row.Rounded(v42*v41), v36+_row.Rounded(v43*v41), v37+_row.Rounded(v40*v44), v38+_row.Rounded(v42*v44), v39+_row.Rounded(v43*v44)
 			}
-			/*line matmulpatches.go:112*/ v45 := _row.Rounded(v31 * 2)
-			/*line matmulpatches.go:112*/ if v20 {
-				/*line matmulpatches.go:112*/ if v45 < v4 {
+			/*line matmulpatches.go:46*/ v45 := _row.Rounded(v31 * 2)
+			/*line matmulpatches.go:46*/ if v20 {
+				/*line matmulpatches.go:46*/ if v45 < v4 {
 					/*line matmulelements.go:141*/ if v13 {
 						/*line matmulelements.go:142*/ v46 = v34 + *_row.At[E](v21 + _row.Rounded(v31*(2*_row.Size[E]())))
 					} else {
@@ -6603,9 +6721,9 @@ func _multiplyPanelsRow[E float32 | float64](r *_row.State, j, end int) int {
 					/*line matmulelements.go:144*/ *_row.At[E](v22 + _row.Rounded(v31*(2*_row.Size[E]()))) = v46
 				}
 			}
-			/*line matmulpatches.go:112*/ v47 := v45 + 1
-			/*line matmulpatches.go:112*/ if v20 {
-				/*line matmulpatches.go:112*/ if v47 < v4 {
+			/*line matmulpatches.go:46*/ v47 := v45 + 1
+			/*line matmulpatches.go:46*/ if v20 {
+				/*line matmulpatches.go:46*/ if v47 < v4 {
 					/*line matmulelements.go:141*/ if v13 {
 						/*line matmulelements.go:142*/ v48 = v37 + *_row.At[E](v21 + _row.Rounded(v31*(2*_row.Size[E]())) + _row.Size[E]())
 					} else {
@@ -6614,8 +6732,8 @@ func _multiplyPanelsRow[E float32 | float64](r *_row.State, j, end int) int {
 					/*line matmulelements.go:144*/ *_row.At[E](v22 + _row.Rounded(v31*(2*_row.Size[E]())) + _row.Size[E]()) = v48
 				}
 			}
-			/*line matmulpatches.go:112*/ if v24 {
-				/*line matmulpatches.go:112*/ if v45 < v4 {
+			/*line matmulpatches.go:46*/ if v24 {
+				/*line matmulpatches.go:46*/ if v45 < v4 {
 					/*line matmulelements.go:141*/ if v13 {
 						/*line matmulelements.go:142*/ v49 = v35 + *_row.At[E](v25 + _row.Rounded(v31*(2*_row.Size[E]())))
 					} else {
@@ -6624,8 +6742,8 @@ func _multiplyPanelsRow[E float32 | float64](r *_row.State, j, end int) int {
 					/*line matmulelements.go:144*/ *_row.At[E](v26 + _row.Rounded(v31*(2*_row.Size[E]()))) = v49
 				}
 			}
-			/*line matmulpatches.go:112*/ if v24 {
-				/*line matmulpatches.go:112*/ if v47 < v4 {
+			/*line matmulpatches.go:46*/ if v24 {
+				/*line matmulpatches.go:46*/ if v47 < v4 {
 					/*line matmulelements.go:141*/ if v13 {
 						/*line matmulelements.go:142*/ v50 = v38 + *_row.At[E](v25 + _row.Rounded(v31*(2*_row.Size[E]())) + _row.Size[E]())
 					} else {
@@ -6634,8 +6752,8 @@ func _multiplyPanelsRow[E float32 | float64](r *_row.State, j, end int) int {
 					/*line matmulelements.go:144*/ *_row.At[E](v26 + _row.Rounded(v31*(2*_row.Size[E]())) + _row.Size[E]()) = v50
 				}
 			}
-			/*line matmulpatches.go:112*/ if v28 {
-				/*line matmulpatches.go:112*/ if v45 < v4 {
+			/*line matmulpatches.go:46*/ if v28 {
+				/*line matmulpatches.go:46*/ if v45 < v4 {
 					/*line matmulelements.go:141*/ if v13 {
 						/*line matmulelements.go:142*/ v51 = v36 + *_row.At[E](v29 + _row.Rounded(v31*(2*_row.Size[E]())))
 					} else {
@@ -6644,8 +6762,8 @@ func _multiplyPanelsRow[E float32 | float64](r *_row.State, j, end int) int {
 					/*line matmulelements.go:144*/ *_row.At[E](v30 + _row.Rounded(v31*(2*_row.Size[E]()))) = v51
 				}
 			}
-			/*line matmulpatches.go:112*/ if v28 {
-				/*line matmulpatches.go:112*/ if v47 < v4 {
+			/*line matmulpatches.go:46*/ if v28 {
+				/*line matmulpatches.go:46*/ if v47 < v4 {
 					/*line matmulelements.go:141*/ if v13 {
 						/*line matmulelements.go:142*/ v52 = v39 + *_row.At[E](v29 + _row.Rounded(v31*(2*_row.Size[E]())) + _row.Size[E]())
 					} else {
@@ -6654,10 +6772,171 @@ func _multiplyPanelsRow[E float32 | float64](r *_row.State, j, end int) int {
 					/*line matmulelements.go:144*/ *_row.At[E](v30 + _row.Rounded(v31*(2*_row.Size[E]())) + _row.Size[E]()) = v52
 				}
 			}
-			/*line matmulpatches.go:108*/ v31 = v31 + 1
+			/*line matmulpatches.go:42*/ v31 = v31 + 1
 		}
 	}
 	return j + 1
+}
+
+// _multiplyStripsRow runs multiplyStrips along a row.
+//
+//line braid_gen.go:1
+func _multiplyStripsRow[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*_row.Size[E]()
+	for ; j < end; j++ {
+		*_row.At[E](v1 + j*_row.Size[E]() + 128) = 0
+		*_row.At[E](v1 + j*_row.Size[E]() + 8384) = 0
+	}
+	return j
+}
+
+// _multiplyStripsRow2 runs multiplyStrips along a row.
+//
+//line braid_gen.go:1
+func _multiplyStripsRow2[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := r.Index[0]
+	v3 := v1 + r.Lane*_row.Size[E]()
+	/*line matmulstrips.go:48*/ v4 := _row.Rounded(*_row.At[int](v1) * 4)
+	v5 := r.Args[2].Strides[2]
+	v6 := r.Args[2].Address + _row.Min(v2, r.Args[2].Extents[0]-1)*r.Args[2].Strides[0] + r.Index[2]*r.Args[2].Strides[1]
+	v7 := v6 + v4*v5
+	v8 := r.Args[3].Strides[2]
+	v9 := r.Args[3].Address + _row.Min(v2, r.Args[3].Extents[0]-1)*r.Args[3].Strides[0] + r.Index[1]*r.Args[3].Strides[1]
+	v10 := v9 + v4*v8
+	/*line matmulstrips.go:48*/ v11 := v4 + 1
+	v12 := v6 + v11*v5
+	v13 := v9 + v11*v8
+	/*line matmulstrips.go:48*/ v14 := v4 + 2
+	v15 := v6 + v14*v5
+	v16 := v9 + v14*v8
+	/*line matmulstrips.go:48*/ v17 := v4 + 3
+	v18 := v6 + v17*v5
+	v19 := v9 + v17*v8
+	/*line matmulstrips.go:50*/ for ; j < end; j++ {
+		v20 := *_row.At[E](v3 + j*_row.Size[E]() + 128)
+		v21 := *_row.At[E](v3 + j*_row.Size[E]() + 8384)
+		/*line matmulstrips.go:50*/ v22 := *_row.At[E](v10 + j*_row.Size[E]())
+		/*line matmulstrips.go:50*/ v23 := *_row.At[E](v7 + _row.Size[E]())
+		/*line matmulstrips.go:50*/ v24 := *_row.At[E](v13 + j*_row.Size[E]())
+		/*line matmulstrips.go:50*/ v25 := *_row.At[E](v12 + _row.Size[E]())
+		/*line matmulstrips.go:50*/ v26 := *_row.At[E](v16 + j*_row.Size[E]())
+		/*line matmulstrips.go:50*/ v27 := *_row.At[E](v15 + _row.Size[E]())
+		/*line matmulstrips.go:50*/ v28 := *_row.At[E](v19 + j*_row.Size[E]())
+		/*line matmulstrips.go:50*/ v29 := *_row.At[E](v18 + _row.Size[E]())
+		/*line matmulstrips.go:50*/ *_row.At[E](v3 + j*_row.Size[E]() + 128) = v20 + _row.Rounded(*_row.At[E](v7)*v22) + _row.Rounded(*_row.At[E](v12)*v24) + _row.Rounded(*_row.At[E](v15)*v26) + _row.Rounded(*_row.At[E](v18)*v28)
+		/*line matmulstrips.go:50*/ *_row.At[E](v3 + j*_row.Size[E]() + 8384) = v21 + _row.Rounded(v23*v22) + _row.Rounded(v25*v24) + _row.Rounded(v27*v26) + _row.Rounded(v29*v28)
+	}
+	return j
+}
+
+// _multiplyStripsRow3 runs multiplyStrips along a row.
+//
+//line braid_gen.go:1
+func _multiplyStripsRow3[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*_row.Size[E]()
+	for ; j < end; j++ {
+		v2 := *_row.At[E](v1 + j*_row.Size[E]() + 8384)
+		*_row.At[E](v1 + j*_row.Size[E]() + 16640) = *_row.At[E](v1 + j*_row.Size[E]() + 128)
+		*_row.At[E](v1 + j*_row.Size[E]() + 24896) = v2
+	}
+	return j
+}
+
+// _multiplyStripsRow4 runs multiplyStrips along a row.
+//
+//line braid_gen.go:1
+func _multiplyStripsRow4[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*_row.Size[E]()
+	for ; j < end; j++ {
+		*_row.At[E](v1 + j*_row.Size[E]() + 16640) = 0
+		*_row.At[E](v1 + j*_row.Size[E]() + 24896) = 0
+	}
+	return j
+}
+
+// _multiplyStripsRow5 runs multiplyStrips along a row.
+//
+//line braid_gen.go:1
+func _multiplyStripsRow5[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	v2 := r.Args[0].Extents[2]
+	v3 := r.Index[0]
+	v4 := r.Scratch + r.Lane*_row.Size[E]()
+	/*line matmulstrips.go:55*/ v5 := r.Index[2] * 2
+	/*line matmulstrips.go:55*/ v6 := r.Index[1] * r.Args[3].Extents[3]
+	/*line matmulstrips.go:55*/ v7 := v5 < v1
+	v8 := v6 + j
+	v9 := v8 < v2
+	/*line matmulelements.go:141*/ v10 := v3 < r.Args[1].Extents[0]
+	v11 := r.Args[1].Strides[1]
+	v12 := r.Args[1].Address + v3*r.Args[1].Strides[0]
+	v13 := _row.Rounded(v6 * _row.Size[E]())
+	v14 := v12 + v5*v11 + v13
+	v15 := r.Args[0].Strides[1]
+	v16 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v17 := v16 + v5*v15 + v13
+	/*line matmulstrips.go:55*/ v18 := v5 + 1
+	/*line matmulstrips.go:55*/ v19 := v18 < v1
+	v20 := v12 + v18*v11 + v13
+	v21 := v16 + v18*v15 + v13
+	end = _row.Before(j, end, v8, v2)
+	/*line matmulstrips.go:55*/ for ; j < end; j++ {
+		var v24 E
+		var v25 E
+		v22 := *_row.At[E](v4 + j*_row.Size[E]() + 16640)
+		v23 := *_row.At[E](v4 + j*_row.Size[E]() + 24896)
+		/*line matmulstrips.go:55*/ if v7 {
+			/*line matmulstrips.go:55*/ if v9 {
+				/*line matmulelements.go:141*/ if v10 {
+					/*line matmulelements.go:142*/ v24 = v22 + *_row.At[E](v14 + j*_row.Size[E]())
+				} else {
+					/*line matmulelements.go:142*/ v24 = v22
+				}
+				/*line matmulelements.go:144*/ *_row.At[E](v17 + j*_row.Size[E]()) = v24
+			}
+		}
+		/*line matmulstrips.go:55*/ if !v19 {
+			continue
+		}
+		/*line matmulstrips.go:55*/ if !v9 {
+			continue
+		}
+		/*line matmulelements.go:141*/ if v10 {
+			/*line matmulelements.go:142*/ v25 = v23 + *_row.At[E](v20 + j*_row.Size[E]())
+		} else {
+			/*line matmulelements.go:142*/ v25 = v23
+		}
+		/*line matmulelements.go:144*/ *_row.At[E](v21 + j*_row.Size[E]()) = v25
+	}
+	return j
+}
+
+// _multiplyStripsSteps runs the loops of multiplyStrips for a block or a tile.
+//
+//line braid_gen.go:1
+func _multiplyStripsSteps(r *_row.State) {
+	/*line matmulstrips.go:46*/ v1 := r.Args[3].Extents[2] / 4
+	/*line matmulstrips.go:46*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line matmulstrips.go:50*/ if v2 {
+		r.Each(0)
+		/*line matmulstrips.go:50*/ v4 = 0
+		for {
+			/*line matmulstrips.go:50*/ v5 := v4 + 1
+			*_row.At[int](v3) = v4
+			r.Each(1)
+			/*line matmulstrips.go:50*/ if _row.Not(v5 < v1) {
+				break
+			}
+			/*line matmulstrips.go:50*/ v4 = v5
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
 }
 
 // _rowsTimesVectorRow runs rowsTimesVector along a row.
@@ -7010,7 +7289,8 @@ func _sumSquaresRow(r *_row.State, j, end int) int {
 	total := *_row.At[float64](v2)
 	/*line norm.go:51*/ for ; j < end; j++ {
 		/*line norm.go:51*/ v3 := float64(math.Abs(float64(float64(*_row.At[float32](v1 + j*4)))))
-		/*line norm.go:54*/ total = total + _row.Convert[float64](_row.Rounded(v3*v3))
+		/*line float.go:15*/ v4 := _row.Rounded(v3 * v3)
+		/*line norm.go:54*/ total = total + _row.Convert[float64](v4)
 	}
 	*_row.At[float64](v2) = total
 	return j
@@ -7031,17 +7311,18 @@ func _sumSquaresRow2(r *_row.State, j, end int) int {
 		/*line norm.go:51*/ v5 := float64(math.Abs(float64(*_row.At[float64](v1 + j*8))))
 		/*line norm.go:55*/ if 3.1217485503159922e+144 < v5 {
 			/*line norm.go:56*/ v6 := _row.Rounded(v5 * 2.409919865102884e-181)
-			/*line norm.go:80*/ v7 := _row.Rounded(v6 * v6)
+			/*line float.go:15*/ v7 := _row.Rounded(v6 * v6)
 			/*line norm.go:56*/ total3 = total3 + _row.Convert[float64](v7)
 			continue
 		}
 		/*line norm.go:57*/ if _row.Not(v5 < 3.2033329522929615e-145) {
-			/*line norm.go:60*/ total2 = total2 + _row.Convert[float64](_row.Rounded(v5*v5))
+			/*line float.go:15*/ v8 := _row.Rounded(v5 * v5)
+			/*line norm.go:60*/ total2 = total2 + _row.Convert[float64](v8)
 			continue
 		}
-		/*line norm.go:58*/ v8 := _row.Rounded(v5 * 4.149515568880993e+180)
-		/*line norm.go:80*/ v9 := _row.Rounded(v8 * v8)
-		/*line norm.go:58*/ total = total + _row.Convert[float64](v9)
+		/*line norm.go:58*/ v9 := _row.Rounded(v5 * 4.149515568880993e+180)
+		/*line float.go:15*/ v10 := _row.Rounded(v9 * v9)
+		/*line norm.go:58*/ total = total + _row.Convert[float64](v10)
 	}
 	*_row.At[float64](v3) = total
 	*_row.At[float64](v4) = total2

@@ -11,13 +11,13 @@ import (
 	_vector "github.com/braid-gpu/braid/abi/vector"
 )
 
-func (_braidVectors) vc88ae9b2e0ecd781() _row.Loops { return _row.Loops{0: _addMultipleVector} }
+func (_braidVectors) vc89ff64d9c79e230() _row.Loops { return _row.Loops{0: _addMultipleVector} }
 
-func (_braidVectors) v971d89468b39f7ea() _row.Loops { return _row.Loops{0: _addMultipleVector2} }
+func (_braidVectors) v107ffd6f2feaa543() _row.Loops { return _row.Loops{0: _addMultipleVector2} }
 
-func (_braidVectors) ve840e3a72612c6ad() _row.Loops { return _row.Loops{0: _addMultipleIndirectVector} }
+func (_braidVectors) v6a5f35cd8824efc1() _row.Loops { return _row.Loops{0: _addMultipleIndirectVector} }
 
-func (_braidVectors) v99e869c65939182e() _row.Loops {
+func (_braidVectors) va1260eea6c493a8a() _row.Loops {
 	return _row.Loops{0: _addMultipleIndirectVector2}
 }
 
@@ -25,13 +25,13 @@ func (_braidVectors) v241ca3ee227b0a01() _row.Loops { return _row.Loops{0: _find
 
 func (_braidVectors) v91fc744f9daa85c4() _row.Loops { return _row.Loops{0: _findLargestVector2} }
 
-func (_braidVectors) vd3b3f08be51c7ba8() _row.Loops { return _row.Loops{0: _measureRightSideVector} }
+func (_braidVectors) v47d6a58a2fc03e6b() _row.Loops { return _row.Loops{0: _measureRightSideVector} }
 
-func (_braidVectors) v4d602d90605e70c1() _row.Loops { return _row.Loops{0: _measureRightSideVector2} }
+func (_braidVectors) v7fee4a581ed6f5ee() _row.Loops { return _row.Loops{0: _measureRightSideVector2} }
 
-func (_braidVectors) v1255baf1b94c19b0() _row.Loops { return _row.Loops{0: _computeResidualVector} }
+func (_braidVectors) vd52a44bce447664f() _row.Loops { return _row.Loops{0: _computeResidualVector} }
 
-func (_braidVectors) v6bcedcfe42fcdcb8() _row.Loops { return _row.Loops{0: _computeResidualVector2} }
+func (_braidVectors) v66db99b7046680c9() _row.Loops { return _row.Loops{0: _computeResidualVector2} }
 
 func (_braidVectors) vb54b60fdf8751da3() _row.Loops { return _row.Loops{0: _divideByDiagonalVector} }
 
@@ -41,13 +41,13 @@ func (_braidVectors) va3b524f96f5adc0e() _row.Loops { return _row.Loops{0: _meas
 
 func (_braidVectors) v2f1c7d16e019763c() _row.Loops { return _row.Loops{0: _measureCurvatureVector2} }
 
-func (_braidVectors) vb7373fe2047f170e() _row.Loops { return _row.Loops{0: _updateResidualVector} }
+func (_braidVectors) v1b9c9f7bce2b63c2() _row.Loops { return _row.Loops{0: _updateResidualVector} }
 
-func (_braidVectors) va754d8432ac8c47d() _row.Loops { return _row.Loops{0: _updateResidualVector2} }
+func (_braidVectors) v5561a41fddc37ee8() _row.Loops { return _row.Loops{0: _updateResidualVector2} }
 
-func (_braidVectors) vdab510753ee65d18() _row.Loops { return _row.Loops{0: _stepAndTurnVector} }
+func (_braidVectors) v162b1a770e6d575a() _row.Loops { return _row.Loops{0: _stepAndTurnVector} }
 
-func (_braidVectors) v9b3056ba6501b5ed() _row.Loops { return _row.Loops{0: _stepAndTurnVector2} }
+func (_braidVectors) vfaca4648fdd5d339() _row.Loops { return _row.Loops{0: _stepAndTurnVector2} }
 
 func (_braidVectors) veeb29501bc9bb4b9() _row.Loops { return _row.Loops{0: _sumProductsVector} }
 
@@ -93,6 +93,14 @@ func (_braidVectors) v45b5bc02c9efaf82() _row.Loops {
 	return _row.Loops{0: _addSlicesVector6, 1: _addSlicesVector7, 2: _addSlicesVector8, 3: _addSlicesVector9, 4: _addSlicesVector10}
 }
 
+func (_braidVectors) v7ce69ad97c5c770f() _row.Loops {
+	return _row.Loops{0: _multiplyStripsVector, 1: _multiplyStripsVector2, 2: _multiplyStripsVector3, 3: _multiplyStripsVector4, 4: _multiplyStripsVector5}
+}
+
+func (_braidVectors) vd92eae0548045036() _row.Loops {
+	return _row.Loops{0: _multiplyStripsVector6, 1: _multiplyStripsVector7, 2: _multiplyStripsVector8, 3: _multiplyStripsVector9, 4: _multiplyStripsVector10}
+}
+
 func (_braidVectors) vff9c31bc3f939629() _row.Loops {
 	return _row.Loops{0: _columnsTimesVectorVector, 1: _columnsTimesVectorVector2, 2: _columnsTimesVectorVector3, 3: _columnsTimesVectorVector4, 4: _columnsTimesVectorVector5}
 }
@@ -109,7 +117,7 @@ func (_braidVectors) vbc5824c920b5a613() _row.Loops {
 	return _row.Loops{0: _columnsTimesVectorInOrderVector6, 1: _columnsTimesVectorInOrderVector7, 2: _columnsTimesVectorInOrderVector8, 3: _columnsTimesVectorInOrderVector9, 4: _columnsTimesVectorInOrderVector10}
 }
 
-func (_braidVectors) vdcaf3e0e36573a17() _row.Loops { return _row.Loops{0: _sumSquaresVector} }
+func (_braidVectors) v9af3fc3b0de2fc36() _row.Loops { return _row.Loops{0: _sumSquaresVector} }
 
 // _addMultipleVector runs addMultiple for several indices at a time.
 //
@@ -126,7 +134,9 @@ func _addMultipleVector(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(bits)
 		/*line axpy.go:52*/ for ; j <= last; j += 8 {
-			/*line axpy.go:52*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), _vector.MulF32(w, _vector.Load(v2, j*4, 0))))
+			/*line axpy.go:52*/ v4 := _vector.Load(v2+j*4, 0, 0)
+			/*line float.go:15*/ v5 := _vector.MulF32(w, v4)
+			/*line axpy.go:52*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), v5))
 		}
 		return j
 	})
@@ -148,7 +158,9 @@ func _addMultipleVector2(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of64(bits)
 		/*line axpy.go:52*/ for ; j <= last; j += 4 {
-			/*line axpy.go:52*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), _vector.MulF64(w, _vector.Load(v2, j*8, 0))))
+			/*line axpy.go:52*/ v4 := _vector.Load(v2+j*8, 0, 0)
+			/*line float.go:15*/ v5 := _vector.MulF64(w, v4)
+			/*line axpy.go:52*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), v5))
 		}
 		return j
 	})
@@ -168,7 +180,10 @@ func _addMultipleIndirectVector(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		/*line axpy.go:55*/ for ; j <= last; j += 8 {
-			/*line axpy.go:55*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), _vector.MulF32(_vector.Repeat32(v1, 0, 0), _vector.Load(v2, j*4, 0))))
+			/*line axpy.go:55*/ v4 := _vector.Repeat32(v1, 0, 0)
+			/*line axpy.go:55*/ v5 := _vector.Load(v2+j*4, 0, 0)
+			/*line float.go:15*/ v6 := _vector.MulF32(v4, v5)
+			/*line axpy.go:55*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), v6))
 		}
 		return j
 	})
@@ -188,7 +203,10 @@ func _addMultipleIndirectVector2(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		/*line axpy.go:55*/ for ; j <= last; j += 4 {
-			/*line axpy.go:55*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), _vector.MulF64(_vector.Repeat64(v1, 0, 0), _vector.Load(v2, j*8, 0))))
+			/*line axpy.go:55*/ v4 := _vector.Repeat64(v1, 0, 0)
+			/*line axpy.go:55*/ v5 := _vector.Load(v2+j*8, 0, 0)
+			/*line float.go:15*/ v6 := _vector.MulF64(v4, v5)
+			/*line axpy.go:55*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), v6))
 		}
 		return j
 	})
@@ -281,7 +299,7 @@ func _measureRightSideVector(r *_row.State, j, end int) int {
 			/*line cgloop.go:75*/ v5 := _vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0))
 			/*line cgloop.go:75*/ v6 := _vector.Repeat64(v2, 0, 0)
 			/*line cgloop.go:90*/ v7 := _vector.DivF64(_vector.F64FromF32(v5), _vector.Xor(_vector.MinF64(_vector.Xor(v6, w2), _vector.Xor(w, w2)), w2))
-			/*line norm.go:80*/ v8 := _vector.MulF64(v7, v7)
+			/*line float.go:15*/ v8 := _vector.MulF64(v7, v7)
 			/*line cgloop.go:75*/ totals = _vector.SumInOrder(totals, v8)
 			/*line cgloop.go:76*/ taken := _vector.EqF64(v6, w3)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
@@ -332,7 +350,7 @@ func _measureRightSideVector2(r *_row.State, j, end int) int {
 			/*line cgloop.go:75*/ v5 := _vector.Load(v1+j*8, 0, 0)
 			/*line cgloop.go:75*/ v6 := _vector.Repeat64(v2, 0, 0)
 			/*line cgloop.go:90*/ v7 := _vector.DivF64(v5, _vector.Xor(_vector.MinF64(_vector.Xor(v6, w2), _vector.Xor(w, w2)), w2))
-			/*line norm.go:80*/ v8 := _vector.MulF64(v7, v7)
+			/*line float.go:15*/ v8 := _vector.MulF64(v7, v7)
 			/*line cgloop.go:75*/ totals = _vector.SumInOrder(totals, v8)
 			/*line cgloop.go:76*/ taken := _vector.EqF64(v6, w3)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
@@ -383,7 +401,7 @@ func _computeResidualVector(r *_row.State, j, end int) int {
 			/*line cgloop.go:83*/ v9 := _vector.F32FromF64(v8)
 			/*line cgloop.go:84*/ _vector.StoreHalf(v4+j*4, 0, 0, _vector.Pack(v9))
 			/*line cgloop.go:85*/ v10 := _vector.F64FromF32(v9)
-			/*line norm.go:80*/ v11 := _vector.MulF64(v10, v10)
+			/*line float.go:15*/ v11 := _vector.MulF64(v10, v10)
 			/*line cgloop.go:85*/ totals = _vector.SumInOrder(totals, v11)
 		}
 		_vector.Save(&saved, totals)
@@ -419,7 +437,7 @@ func _computeResidualVector2(r *_row.State, j, end int) int {
 			/*line cgloop.go:83*/ v7 := _vector.Repeat64(v3, 0, 0)
 			/*line cgloop.go:90*/ v8 := _vector.DivF64(v6, _vector.Xor(_vector.MinF64(_vector.Xor(v7, w2), _vector.Xor(w, w2)), w2))
 			/*line cgloop.go:84*/ _vector.Store(v4+j*8, 0, 0, v8)
-			/*line norm.go:80*/ v9 := _vector.MulF64(v8, v8)
+			/*line float.go:15*/ v9 := _vector.MulF64(v8, v8)
 			/*line cgloop.go:85*/ totals = _vector.SumInOrder(totals, v9)
 		}
 		_vector.Save(&saved, totals)
@@ -564,11 +582,14 @@ func _updateResidualVector(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		totals := _vector.Of64(bits)
 		/*line cgloop.go:108*/ for ; j <= last; j += 4 {
-			/*line cgloop.go:108*/ v5 := _vector.SubF32(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), _vector.MulF32(_vector.F32FromF64(_vector.Repeat64(v2, 0, 0)), _vector.Spread(_vector.LoadHalf(v3, j*4, 0))))
-			/*line cgloop.go:109*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(v5))
-			/*line cgloop.go:110*/ v6 := _vector.F64FromF32(v5)
-			/*line norm.go:80*/ v7 := _vector.MulF64(v6, v6)
-			/*line cgloop.go:110*/ totals = _vector.SumInOrder(totals, v7)
+			/*line cgloop.go:108*/ v5 := _vector.F32FromF64(_vector.Repeat64(v2, 0, 0))
+			/*line cgloop.go:108*/ v6 := _vector.Spread(_vector.LoadHalf(v3+j*4, 0, 0))
+			/*line float.go:15*/ v7 := _vector.MulF32(v5, v6)
+			/*line cgloop.go:108*/ v8 := _vector.SubF32(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), v7)
+			/*line cgloop.go:109*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(v8))
+			/*line cgloop.go:110*/ v9 := _vector.F64FromF32(v8)
+			/*line float.go:15*/ v10 := _vector.MulF64(v9, v9)
+			/*line cgloop.go:110*/ totals = _vector.SumInOrder(totals, v10)
 		}
 		_vector.Save(&saved, totals)
 		return j
@@ -596,10 +617,13 @@ func _updateResidualVector2(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		totals := _vector.Of64(bits)
 		/*line cgloop.go:108*/ for ; j <= last; j += 4 {
-			/*line cgloop.go:108*/ v5 := _vector.SubF64(_vector.Load(v1+j*8, 0, 0), _vector.MulF64(_vector.Repeat64(v2, 0, 0), _vector.Load(v3, j*8, 0)))
-			/*line cgloop.go:109*/ _vector.Store(v1+j*8, 0, 0, v5)
-			/*line norm.go:80*/ v6 := _vector.MulF64(v5, v5)
-			/*line cgloop.go:110*/ totals = _vector.SumInOrder(totals, v6)
+			/*line cgloop.go:108*/ v5 := _vector.Repeat64(v2, 0, 0)
+			/*line cgloop.go:108*/ v6 := _vector.Load(v3+j*8, 0, 0)
+			/*line float.go:15*/ v7 := _vector.MulF64(v5, v6)
+			/*line cgloop.go:108*/ v8 := _vector.SubF64(_vector.Load(v1+j*8, 0, 0), v7)
+			/*line cgloop.go:109*/ _vector.Store(v1+j*8, 0, 0, v8)
+			/*line float.go:15*/ v9 := _vector.MulF64(v8, v8)
+			/*line cgloop.go:110*/ totals = _vector.SumInOrder(totals, v9)
 		}
 		_vector.Save(&saved, totals)
 		return j
@@ -626,9 +650,11 @@ func _stepAndTurnVector(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		/*line cgloop.go:115*/ for ; j <= last; j += 4 {
 			/*line cgloop.go:115*/ v7 := _vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0))
-			/*line cgloop.go:116*/ v8 := _vector.AddF32(_vector.Spread(_vector.LoadHalf(v2+j*4, 0, 0)), _vector.MulF32(_vector.F32FromF64(_vector.Repeat64(v3, 0, 0)), v7))
+			/*line cgloop.go:116*/ v8 := _vector.F32FromF64(_vector.Repeat64(v3, 0, 0))
+			/*line float.go:15*/ v9 := _vector.MulF32(v8, v7)
+			/*line cgloop.go:116*/ v10 := _vector.AddF32(_vector.Spread(_vector.LoadHalf(v2+j*4, 0, 0)), v9)
 			/*line cgloop.go:117*/ _vector.StoreHalf(v6+j*4, 0, 0, _vector.Pack(_vector.AddF32(_vector.Spread(_vector.LoadHalf(v6, j*4, 0)), _vector.F32FromF64(_vector.MulF64(_vector.MulF64(_vector.Repeat64(v4, 0, 0), _vector.F64FromF32(v7)), _vector.Repeat64(v5, 0, 0))))))
-			/*line cgloop.go:118*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(v8))
+			/*line cgloop.go:118*/ _vector.StoreHalf(v1+j*4, 0, 0, _vector.Pack(v10))
 		}
 		return j
 	})
@@ -652,9 +678,11 @@ func _stepAndTurnVector2(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		/*line cgloop.go:115*/ for ; j <= last; j += 4 {
 			/*line cgloop.go:115*/ v7 := _vector.Load(v1+j*8, 0, 0)
-			/*line cgloop.go:116*/ v8 := _vector.AddF64(_vector.Load(v2+j*8, 0, 0), _vector.MulF64(_vector.Repeat64(v3, 0, 0), v7))
+			/*line cgloop.go:116*/ v8 := _vector.Repeat64(v3, 0, 0)
+			/*line float.go:15*/ v9 := _vector.MulF64(v8, v7)
+			/*line cgloop.go:116*/ v10 := _vector.AddF64(_vector.Load(v2+j*8, 0, 0), v9)
 			/*line cgloop.go:117*/ _vector.Store(v6+j*8, 0, 0, _vector.AddF64(_vector.Load(v6, j*8, 0), _vector.MulF64(_vector.MulF64(_vector.Repeat64(v4, 0, 0), v7), _vector.Repeat64(v5, 0, 0))))
-			/*line cgloop.go:118*/ _vector.Store(v1+j*8, 0, 0, v8)
+			/*line cgloop.go:118*/ _vector.Store(v1+j*8, 0, 0, v10)
 		}
 		return j
 	})
@@ -1436,6 +1464,346 @@ func _addSlicesVector10(r *_row.State, j, end int) int {
 	return j
 }
 
+// _multiplyStripsVector runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			_vector.Store(v1+j*4+128, 0, 0, w)
+			_vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector2 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector2(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := r.Index[0]
+	v3 := v1 + r.Lane*4
+	/*line matmulstrips.go:48*/ v4 := *_row.At[int](v1) * 4
+	v5 := r.Args[2].Strides[2]
+	v6 := r.Args[2].Address + _row.Min(v2, r.Args[2].Extents[0]-1)*r.Args[2].Strides[0] + r.Index[2]*r.Args[2].Strides[1]
+	v7 := v6 + v4*v5
+	v8 := r.Args[3].Strides[2]
+	v9 := r.Args[3].Address + _row.Min(v2, r.Args[3].Extents[0]-1)*r.Args[3].Strides[0] + r.Index[1]*r.Args[3].Strides[1]
+	v10 := v9 + v4*v8
+	/*line matmulstrips.go:48*/ v11 := v4 + 1
+	v12 := v6 + v11*v5
+	v13 := v9 + v11*v8
+	/*line matmulstrips.go:48*/ v14 := v4 + 2
+	v15 := v6 + v14*v5
+	v16 := v9 + v14*v8
+	/*line matmulstrips.go:48*/ v17 := v4 + 3
+	v18 := v6 + v17*v5
+	v19 := v9 + v17*v8
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line matmulstrips.go:50*/ for ; j <= last; j += 8 {
+			v20 := _vector.Load(v3+j*4+128, 0, 0)
+			v21 := _vector.Load(v3+j*4+8384, 0, 0)
+			/*line matmulstrips.go:50*/ v22 := _vector.Load(v10+j*4, 0, 0)
+			/*line matmulstrips.go:50*/ v23 := _vector.Repeat32(v7+4, 0, 0)
+			/*line matmulstrips.go:50*/ v24 := _vector.Load(v13+j*4, 0, 0)
+			/*line matmulstrips.go:50*/ v25 := _vector.Repeat32(v12+4, 0, 0)
+			/*line matmulstrips.go:50*/ v26 := _vector.Load(v16+j*4, 0, 0)
+			/*line matmulstrips.go:50*/ v27 := _vector.Repeat32(v15+4, 0, 0)
+			/*line matmulstrips.go:50*/ v28 := _vector.Load(v19+j*4, 0, 0)
+			/*line matmulstrips.go:50*/ v29 := _vector.Repeat32(v18+4, 0, 0)
+			/*line matmulstrips.go:50*/ _vector.Store(v3+j*4+128, 0, 0, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v20, _vector.MulF32(_vector.Repeat32(v7, 0, 0), v22)), _vector.MulF32(_vector.Repeat32(v12, 0, 0), v24)), _vector.MulF32(_vector.Repeat32(v15, 0, 0), v26)), _vector.MulF32(_vector.Repeat32(v18, 0, 0), v28)))
+			/*line matmulstrips.go:50*/ _vector.Store(v3+j*4+8384, 0, 0, _vector.AddF32(_vector.AddF32(_vector.AddF32(_vector.AddF32(v21, _vector.MulF32(v23, v22)), _vector.MulF32(v25, v24)), _vector.MulF32(v27, v26)), _vector.MulF32(v29, v28)))
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector3 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector3(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			v2 := _vector.Load(v1+j*4+8384, 0, 0)
+			_vector.Store(v1+j*4+16640, 0, 0, _vector.Load(v1, j*4, 128))
+			_vector.Store(v1+j*4+24896, 0, 0, v2)
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector4 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector4(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			_vector.Store(v1+j*4+16640, 0, 0, w)
+			_vector.Store(v1+j*4+24896, 0, 0, w)
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector5 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector5(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	v2 := r.Args[0].Extents[2]
+	v3 := r.Index[0]
+	v4 := r.Scratch + r.Lane*4
+	/*line matmulstrips.go:55*/ v5 := r.Index[2] * 2
+	/*line matmulstrips.go:55*/ v6 := r.Index[1] * r.Args[3].Extents[3]
+	/*line matmulstrips.go:55*/ v7 := v5 < v1
+	v8 := v6 + j
+	v9 := v8 < v2
+	/*line matmulelements.go:141*/ v10 := v3 < r.Args[1].Extents[0]
+	v11 := r.Args[1].Strides[1]
+	v12 := r.Args[1].Address + v3*r.Args[1].Strides[0]
+	v13 := v6 * 4
+	v14 := v12 + v5*v11 + v13
+	v15 := r.Args[0].Strides[1]
+	v16 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v17 := v16 + v5*v15 + v13
+	/*line matmulstrips.go:55*/ v18 := v5 + 1
+	/*line matmulstrips.go:55*/ v19 := v18 < v1
+	v20 := v12 + v18*v11 + v13
+	v21 := v16 + v18*v15 + v13
+	end = _row.Before(j, end, v8, v2)
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line matmulstrips.go:55*/ for ; j <= last; j += 8 {
+			var v24, v25 _vector.V
+			v22 := _vector.Load(v4+j*4+16640, 0, 0)
+			v23 := _vector.Load(v4+j*4+24896, 0, 0)
+			/*line matmulstrips.go:55*/ if v7 {
+				/*line matmulstrips.go:55*/ if v9 {
+					/*line matmulelements.go:141*/ if v10 {
+						/*line matmulelements.go:142*/ v24 = _vector.AddF32(v22, _vector.Load(v14, j*4, 0))
+					} else {
+						/*line matmulelements.go:142*/ v24 = v22
+					}
+					/*line matmulelements.go:144*/ _vector.Store(v17+j*4, 0, 0, v24)
+				}
+			}
+			/*line matmulstrips.go:55*/ if !v19 {
+				continue
+			}
+			/*line matmulstrips.go:55*/ if !v9 {
+				continue
+			}
+			/*line matmulelements.go:141*/ if v10 {
+				/*line matmulelements.go:142*/ v25 = _vector.AddF32(v23, _vector.Load(v20, j*4, 0))
+			} else {
+				/*line matmulelements.go:142*/ v25 = v23
+			}
+			/*line matmulelements.go:144*/ _vector.Store(v21+j*4, 0, 0, v25)
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector6 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector6(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		for ; j <= last; j += 4 {
+			_vector.Store(v1+j*8+128, 0, 0, w)
+			_vector.Store(v1+j*8+8384, 0, 0, w)
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector7 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector7(r *_row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := r.Index[0]
+	v3 := v1 + r.Lane*8
+	/*line matmulstrips.go:48*/ v4 := *_row.At[int](v1) * 4
+	v5 := r.Args[2].Strides[2]
+	v6 := r.Args[2].Address + _row.Min(v2, r.Args[2].Extents[0]-1)*r.Args[2].Strides[0] + r.Index[2]*r.Args[2].Strides[1]
+	v7 := v6 + v4*v5
+	v8 := r.Args[3].Strides[2]
+	v9 := r.Args[3].Address + _row.Min(v2, r.Args[3].Extents[0]-1)*r.Args[3].Strides[0] + r.Index[1]*r.Args[3].Strides[1]
+	v10 := v9 + v4*v8
+	/*line matmulstrips.go:48*/ v11 := v4 + 1
+	v12 := v6 + v11*v5
+	v13 := v9 + v11*v8
+	/*line matmulstrips.go:48*/ v14 := v4 + 2
+	v15 := v6 + v14*v5
+	v16 := v9 + v14*v8
+	/*line matmulstrips.go:48*/ v17 := v4 + 3
+	v18 := v6 + v17*v5
+	v19 := v9 + v17*v8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line matmulstrips.go:50*/ for ; j <= last; j += 4 {
+			v20 := _vector.Load(v3+j*8+128, 0, 0)
+			v21 := _vector.Load(v3+j*8+8384, 0, 0)
+			/*line matmulstrips.go:50*/ v22 := _vector.Load(v10+j*8, 0, 0)
+			/*line matmulstrips.go:50*/ v23 := _vector.Repeat64(v7+8, 0, 0)
+			/*line matmulstrips.go:50*/ v24 := _vector.Load(v13+j*8, 0, 0)
+			/*line matmulstrips.go:50*/ v25 := _vector.Repeat64(v12+8, 0, 0)
+			/*line matmulstrips.go:50*/ v26 := _vector.Load(v16+j*8, 0, 0)
+			/*line matmulstrips.go:50*/ v27 := _vector.Repeat64(v15+8, 0, 0)
+			/*line matmulstrips.go:50*/ v28 := _vector.Load(v19+j*8, 0, 0)
+			/*line matmulstrips.go:50*/ v29 := _vector.Repeat64(v18+8, 0, 0)
+			/*line matmulstrips.go:50*/ _vector.Store(v3+j*8+128, 0, 0, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v20, _vector.MulF64(_vector.Repeat64(v7, 0, 0), v22)), _vector.MulF64(_vector.Repeat64(v12, 0, 0), v24)), _vector.MulF64(_vector.Repeat64(v15, 0, 0), v26)), _vector.MulF64(_vector.Repeat64(v18, 0, 0), v28)))
+			/*line matmulstrips.go:50*/ _vector.Store(v3+j*8+8384, 0, 0, _vector.AddF64(_vector.AddF64(_vector.AddF64(_vector.AddF64(v21, _vector.MulF64(v23, v22)), _vector.MulF64(v25, v24)), _vector.MulF64(v27, v26)), _vector.MulF64(v29, v28)))
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector8 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector8(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		for ; j <= last; j += 4 {
+			v2 := _vector.Load(v1+j*8+8384, 0, 0)
+			_vector.Store(v1+j*8+16640, 0, 0, _vector.Load(v1, j*8, 128))
+			_vector.Store(v1+j*8+24896, 0, 0, v2)
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector9 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector9(r *_row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		w := _vector.Of64(0x0)
+		for ; j <= last; j += 4 {
+			_vector.Store(v1+j*8+16640, 0, 0, w)
+			_vector.Store(v1+j*8+24896, 0, 0, w)
+		}
+		return j
+	})
+	return j
+}
+
+// _multiplyStripsVector10 runs multiplyStrips for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _multiplyStripsVector10(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	v2 := r.Args[0].Extents[2]
+	v3 := r.Index[0]
+	v4 := r.Scratch + r.Lane*8
+	/*line matmulstrips.go:55*/ v5 := r.Index[2] * 2
+	/*line matmulstrips.go:55*/ v6 := r.Index[1] * r.Args[3].Extents[3]
+	/*line matmulstrips.go:55*/ v7 := v5 < v1
+	v8 := v6 + j
+	v9 := v8 < v2
+	/*line matmulelements.go:141*/ v10 := v3 < r.Args[1].Extents[0]
+	v11 := r.Args[1].Strides[1]
+	v12 := r.Args[1].Address + v3*r.Args[1].Strides[0]
+	v13 := v6 * 8
+	v14 := v12 + v5*v11 + v13
+	v15 := r.Args[0].Strides[1]
+	v16 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v17 := v16 + v5*v15 + v13
+	/*line matmulstrips.go:55*/ v18 := v5 + 1
+	/*line matmulstrips.go:55*/ v19 := v18 < v1
+	v20 := v12 + v18*v11 + v13
+	v21 := v16 + v18*v15 + v13
+	end = _row.Before(j, end, v8, v2)
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = _vector.Run(j, func(j int) int {
+		/*line matmulstrips.go:55*/ for ; j <= last; j += 4 {
+			var v24, v25 _vector.V
+			v22 := _vector.Load(v4+j*8+16640, 0, 0)
+			v23 := _vector.Load(v4+j*8+24896, 0, 0)
+			/*line matmulstrips.go:55*/ if v7 {
+				/*line matmulstrips.go:55*/ if v9 {
+					/*line matmulelements.go:141*/ if v10 {
+						/*line matmulelements.go:142*/ v24 = _vector.AddF64(v22, _vector.Load(v14, j*8, 0))
+					} else {
+						/*line matmulelements.go:142*/ v24 = v22
+					}
+					/*line matmulelements.go:144*/ _vector.Store(v17+j*8, 0, 0, v24)
+				}
+			}
+			/*line matmulstrips.go:55*/ if !v19 {
+				continue
+			}
+			/*line matmulstrips.go:55*/ if !v9 {
+				continue
+			}
+			/*line matmulelements.go:141*/ if v10 {
+				/*line matmulelements.go:142*/ v25 = _vector.AddF64(v23, _vector.Load(v20, j*8, 0))
+			} else {
+				/*line matmulelements.go:142*/ v25 = v23
+			}
+			/*line matmulelements.go:144*/ _vector.Store(v21+j*8, 0, 0, v25)
+		}
+		return j
+	})
+	return j
+}
+
 // _columnsTimesVectorVector runs columnsTimesVector for several indices at a time.
 //
 //line braid_gen_simd.go:1
@@ -1892,7 +2260,8 @@ func _sumSquaresVector(r *_row.State, j, end int) int {
 		totals := _vector.Of64(bits)
 		/*line norm.go:51*/ for ; j <= last; j += 4 {
 			/*line norm.go:51*/ v3 := _vector.AndNot(_vector.F64FromF32(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0))), w)
-			/*line norm.go:54*/ totals = _vector.SumInOrder(totals, _vector.MulF64(v3, v3))
+			/*line float.go:15*/ v4 := _vector.MulF64(v3, v3)
+			/*line norm.go:54*/ totals = _vector.SumInOrder(totals, v4)
 		}
 		_vector.Save(&saved, totals)
 		return j

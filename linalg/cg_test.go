@@ -106,6 +106,15 @@ func secondDifference(n int, factor float64) *mat.SymDense {
 	return m
 }
 
+func TestCGOfOneUnknownTakesScalars(t *testing.T) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		x, b, result := Zeros[float32](t, dev), Zeros[float32](t, dev), Zeros[linalg.CGResult](t, dev)
+		OK(t, Run(t, dev, braid.Fill(b, 6), linalg.CG(x, result, sparse[float32](t, dev, secondDifference(1, 1)), b, linalg.CGOptions[float32]{})))
+		Holds(t, dev, x, 3)
+		Holds(t, dev, result, linalg.CGResult{Status: linalg.Converged, Iterations: 1})
+	})
+}
+
 func TestCGEndsAndSaysWhy(t *testing.T) {
 	nan, inf := math.NaN(), math.Inf(1)
 	pair := func(a, b, d float64) mat.Matrix { return mat.NewSymDense(2, []float64{a, b, b, d}) }

@@ -105,7 +105,7 @@ func measureCurvature[T Float](i kernel.Index, pq *kernel.Sum[float64], p, q []T
 
 //braid:kernel
 func updateResidual[T Float](i kernel.Index, rr *kernel.Sum[float64], r, q []T, alpha *float64) {
-	residual := r[i] - T(T(*alpha)*q[i])
+	residual := r[i] - times(T(*alpha), q[i])
 	r[i] = residual
 	rr.Add(square(float64(residual)))
 }
@@ -113,7 +113,7 @@ func updateResidual[T Float](i kernel.Index, rr *kernel.Sum[float64], r, q []T, 
 //braid:kernel
 func stepAndTurn[T Float](i kernel.Index, x, p, z []T, alpha, beta, unit *float64) {
 	direction := p[i]
-	turned := z[i] + T(T(*beta)*direction)
+	turned := z[i] + times(T(*beta), direction)
 	x[i] += T(*alpha * float64(direction) * *unit)
 	p[i] = turned
 }

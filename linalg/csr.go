@@ -101,7 +101,7 @@ func sparseTimesVector[T Float](row kernel.Index, y []T, rowStarts, columns []in
 	var sum T
 	end := rowStarts[row+1]
 	for entry := rowStarts[row]; entry < end; entry++ {
-		sum += T(values[entry] * x[columns[entry]])
+		sum += times(values[entry], x[columns[entry]])
 	}
 	y[row] = sum
 }

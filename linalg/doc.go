@@ -4,6 +4,8 @@
 // Every op names its result first. Arguments may be views, with or without gaps, and may be
 // empty. They may also overlap: the result is as if all the inputs were read before any output was written.
 //
+// Overlaps cost a temporary copy, and so do gaps, except in the matrices of [MatMul], [MatVec] and [Transpose].
+//
 // A vector is an array of which at most one extent is not 1. So a column of a
 // matrix, which is a view of n×1 elements, is one. A scalar is an array of one element.
 //
@@ -15,13 +17,3 @@ package linalg
 
 //go:generate go tool braid gen
 //braid:nosource
-
-// Float is the set of element types that the arithmetic takes.
-type Float interface{ ~float32 | ~float64 }
-
-// isFloat32 reports whether T is float32, or is defined as that.
-func isFloat32[T Float]() bool {
-	const vanishing = 1e-60 // too small for a float32
-	tiny := float64(vanishing)
-	return T(tiny) == 0
-}

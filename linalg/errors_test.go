@@ -107,6 +107,12 @@ func TestClosedArrays(t *testing.T) {
 	}
 }
 
+func TestAnEmptyProductRefusesAnotherDevice(t *testing.T) {
+	dev, other := openCPU(t), openCPU(t)
+	empty := Zeros[float64](t, other, 0, 0)
+	Fails(t, Run(t, dev, linalg.MatMul(empty, empty, empty)), braid.ErrInvalid, "device")
+}
+
 // A product that does not accumulate must not count as reading its result.
 func TestAResultCanBeATemp(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {

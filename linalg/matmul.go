@@ -38,19 +38,24 @@ func matMul[T Float](c, a, b *braid.Array[T], opt Option) braid.Op {
 	switch {
 	case err != nil:
 		return braid.Fail(err)
-	case c.Len() == 0:
+	case c.Len() == 0: // a launch without indices still checks that the arrays are of its device
 		return p.byElements()
 	case p.planes == 1 && p.cols == 1:
 		return matVec(c, p.a.Sub(0), b, Option{transposeA: opt.transposeA, accumulate: opt.accumulate})
 	case p.planes == 1 && p.rows == 1: // a row times b is the transpose of b times a column
 		return matVec(c, p.b.Sub(0), a, Option{transposeA: !opt.transposeB, accumulate: opt.accumulate})
 	}
-	onGPU := p.bySlices()
-	onCPU := p.byElements()
-	if p.isWorthPacking() {
-		onCPU = p.byPatches()
+	return library.ByDevice(p.bySlices(), p.onCPU())
+}
+
+func (p product[T]) onCPU() braid.Op {
+	switch {
+	case !p.isWorthPacking():
+		return p.byElements()
+	case hasVectorLoops && p.cols >= minStripCols:
+		return p.byStrips()
 	}
-	return library.ByDevice(onGPU, onCPU)
+	return p.byPatches()
 }
 
 func newProduct[T Float](c, a, b *braid.Array[T], opt Option) (product[T], error) {

@@ -51,13 +51,13 @@ func sumSquares[T Float](i kernel.Index, small, medium, large *kernel.Sum[float6
 	size := math.Abs(float64(x[i]))
 	switch {
 	case isFloat32[T]():
-		medium.Add(size * size)
+		medium.Add(square(size))
 	case size > largeAbove:
 		large.Add(square(size * scaleDown))
 	case size < smallBelow:
 		small.Add(square(size * scaleUp))
 	default:
-		medium.Add(size * size)
+		medium.Add(square(size))
 	}
 }
 
@@ -75,6 +75,3 @@ func hypotenuse(a, b float64) float64 {
 	}
 	return long * math.Sqrt(1+square(short/long))
 }
-
-// square rounds its result, so that no processor fuses it with an addition.
-func square(v float64) float64 { return float64(v * v) }

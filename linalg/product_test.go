@@ -84,11 +84,16 @@ func largeProduct[T linalg.Float](m *arena[T], scale int) trial[T] {
 	return productTrial(m, 2, side(), side(), side())
 }
 
+// These take a GPU's large tiles, and a CPU's patches or strips.
 func TestLargeMatMul(t *testing.T) {
-	GPU(t, func(t *testing.T, dev *braid.Device) {
-		for seed := range 4 {
-			try(t, dev, 2*seed, 400, largeProduct[float32])
-			try(t, dev, 2*seed+1, 400, largeProduct[float64])
+	Real(t, func(t *testing.T, dev *braid.Device) {
+		cases, leastSide := 12, 45
+		if IsGPU(dev) {
+			cases, leastSide = 4, 400
+		}
+		for seed := range cases {
+			try(t, dev, 2*seed, leastSide, largeProduct[float32])
+			try(t, dev, 2*seed+1, leastSide, largeProduct[float64])
 		}
 	})
 }
