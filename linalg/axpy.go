@@ -52,4 +52,6 @@ func inputOfUpdate[T any](x, y *braid.Array[T]) (*braid.Array[T], braid.Op) {
 func addMultiple[T Float](i kernel.Index, y []T, alpha T, x []T) { y[i] += times(alpha, x[i]) }
 
 //braid:kernel
-func addMultipleIndirect[T Float](i kernel.Index, y []T, alpha *T, x []T) { y[i] += times(*alpha, x[i]) }
+func addMultipleIndirect[T Float](i kernel.Index, y []T, alpha *T, x []T) {
+	y[i] += times(*alpha, x[i])
+}

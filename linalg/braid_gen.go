@@ -40,7 +40,7 @@ var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
 	return abi.Unchecked(`
 braid-source 2
 package . linalg unchecked
-	lines axpy.go addMultiple=1:52 addMultipleIndirect=1:55
+	lines axpy.go addMultiple=1:52 addMultipleIndirect=1:55,27:56
 	lines cgloop.go computeResidual=1:82,33:83,48:84,53:85 divideByDiagonal=1:94,29:95,34:96,41:97,46:98 findLargest=1:67,27:68 inUnits=1:89,19:90 measureCurvature=1:102,28:103 measureRightSide=1:74,32:75,46:76,52:77 stepAndTurn=1:114,27:115,32:116,45:117,60:118 updateResidual=1:107,32:108,47:109,52:110
 	lines cgsteering.go chooseStep=1:105,9:106,20:107,28:108,31:110 isFinite=1:145 judgeIteration=1:116,16:117,27:118,35:119,43:120,49:122,61:123,68:124,73:125,79:126 judgePositive=1:135,12:136,14:137,19:138,21:139,25:140,27:142 judgeRound=1:74,16:75,31:76,39:77,42:79,48:80,50:81,56:82,59:83,63:84,68:85,71:86,80:87,83:88,92:89,95:90,96:91,102:93,117:94,130:95,137:96,143:97,149:98,157:99 report=1:130,13:131 startSolver=1:61,9:62,16:63,33:64,43:66,51:67,57:68
 	lines csr.go checkedSparseTimesVector=1:86,29:87,44:88,46:89,57:90,61:91,65:92,69:93,88:94,92:96 sparseTimesVector=1:100,29:101,34:102,41:103,53:104,65:106
@@ -5699,11 +5699,11 @@ func _addMultipleIndirectRow[E float32 | float64](r *_row.State, j, end int) int
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line axpy.go:55*/ for ; j < end; j++ {
-		/*line axpy.go:55*/ v4 := *_row.At[E](v1)
-		/*line axpy.go:55*/ v5 := *_row.At[E](v2 + j*_row.Size[E]())
+	/*line axpy.go:56*/ for ; j < end; j++ {
+		/*line axpy.go:56*/ v4 := *_row.At[E](v1)
+		/*line axpy.go:56*/ v5 := *_row.At[E](v2 + j*_row.Size[E]())
 		/*line float.go:15*/ v6 := _row.Rounded(v4 * v5)
-		/*line axpy.go:55*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + v6
+		/*line axpy.go:56*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + v6
 	}
 	return j
 }
