@@ -148,17 +148,20 @@ func timeLibraryProduct[T linalg.Float](s *session, c productCase, gonums blasPr
 
 func timeGonum[T linalg.Float](s *session, line string, c productCase, gonums blasProduct[T], a, b *braid.Array[T], want func(int) T) error {
 	left, right, result := make([]T, a.Len()), make([]T, b.Len()), make([]T, c.rows*c.cols)
+	const repeats = 10 // as for Braid
 	flags := map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}
 	us, err := s.median(trial{
 		reset: braid.Seq(braid.Download(left, a), braid.Download(right, b)),
 		run: func() error {
-			gonums(flags[c.transposeA], flags[c.transposeB], c.rows, c.cols, c.depth, 1, left, a.Shape()[2], right, b.Shape()[2], 0, result, c.cols)
+			for range repeats {
+				gonums(flags[c.transposeA], flags[c.transposeB], c.rows, c.cols, c.depth, 1, left, a.Shape()[2], right, b.Shape()[2], 0, result, c.cols)
+			}
 			return nil
 		},
 		check: func() error { return checkElements(result, want) },
 	})
 	if err == nil {
-		fmt.Printf("%s gonum ms=%.4f\n", line, us/1e3)
+		fmt.Printf("%s gonum ms=%.4f\n", line, us/repeats/1e3)
 	}
 	return err
 }
