@@ -33,20 +33,26 @@ func WarpFlowOf(k *ir.Kernel) WarpFlow {
 	exitTests := cutExits(k)
 	tree := Of(k)
 	inWarp := findDivergence(tree, warpUniform)
+	leadsToShuffle := blocksThatLeadToShuffles(k)
+	missesShuffles := func(target *ir.Block) bool { return !leadsToShuffle[target.ID] }
 
 	losesLanes := map[*ir.Value]bool{}
 	for node := range tree.Body.Nodes() {
-		code, isCode := node.(*Code)
-		if !isCode {
-			continue
-		}
 		isPartlyReached := inWarp.partlyReached[node]
-		for _, v := range code.Instrs {
-			if v.Op.Synchronises() && isPartlyReached {
-				return WarpFlow{ShufflesAfterLoss: true}
+		switch node := node.(type) {
+		case *If:
+			// Lanes that do some work before they end are lost where they part from the others:
+			// if x < 0 { failed[0] = true; panic("negative") }
+			isPartlyTaken := isPartlyReached || inWarp.divides[node]
+			losesLanes[node.Branch] = isPartlyTaken && slices.ContainsFunc(node.Branch.Targets, missesShuffles)
+		case *Code:
+			for _, v := range node.Instrs {
+				if v.Op.Synchronises() && isPartlyReached {
+					return WarpFlow{ShufflesAfterLoss: true}
+				}
+				isPartlyTaken := isPartlyReached || inWarp.values[v.ID].varies
+				losesLanes[v] = v.Op.IsCheck() || exitTests[v] && isPartlyTaken
 			}
-			isPartlyTaken := isPartlyReached || inWarp.values[v.ID].varies
-			losesLanes[v] = v.Op.IsCheck() || exitTests[v] && isPartlyTaken
 		}
 	}
 	return WarpFlow{InStep: true, ShufflesAfterLoss: mayShuffleAfter(k, losesLanes)}
@@ -83,6 +89,28 @@ func blocksThatOnlyEnd(k *ir.Kernel) []bool {
 		onlyEnds[block.ID] = !hasEffect && !slices.ContainsFunc(block.Terminator().Targets, goesOn)
 	}
 	return onlyEnds
+}
+
+// blocksThatLeadToShuffles reports, by ID, from the start of which blocks some path leads to a shuffle.
+func blocksThatLeadToShuffles(k *ir.Kernel) []bool {
+	leads := make([]bool, len(k.Blocks))
+	isShuffle := func(v *ir.Value) bool { return v.Op == ir.Shuffle }
+	var pending []*ir.Block
+	for _, block := range k.Blocks {
+		if slices.ContainsFunc(block.Instrs, isShuffle) {
+			pending = append(pending, block)
+		}
+	}
+	predecessors := k.Predecessors()
+	for len(pending) > 0 {
+		block := pending[0]
+		pending = pending[1:]
+		if !leads[block.ID] {
+			leads[block.ID] = true
+			pending = append(pending, predecessors[block.ID]...)
+		}
+	}
+	return leads
 }
 
 // mayShuffleAfter reports whether some path leads from a marked instruction to a shuffle.

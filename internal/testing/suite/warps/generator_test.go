@@ -150,6 +150,16 @@ var (
 			return t.Rank() != t.culprit
 		},
 	}
+
+	// storeAndPanic makes the culprit panic, but not at once.
+	storeAndPanic = ifElse(compare(ir.Eq, rank, culprit), sequence(store, panicking), sequence())
+	panicking     = statement{
+		func(w *writer) { w.Emit(ir.Value{Op: ir.Panic, Text: "culprit"}) },
+		func(t *thread) bool {
+			*t.faulted = true
+			return false
+		},
+	}
 )
 
 func sequence(statements ...statement) statement {
@@ -252,9 +262,10 @@ func (g generator) statement(depth int) statement {
 	case choice == 4:
 		return sequence(store, ifElse(pick(g, g.varying(), g.condition()), exit, nothing))
 	case choice == 5:
-		return ifElse(g.varying(), pick(g, store, check, sequence(mixing(rank), store, exit)), nothing)
+		storeInLoop := repeat(constant(40), store) // which is too long to unroll
+		return ifElse(g.varying(), pick(g, store, check, sequence(mixing(rank), store, exit), sequence(storeInLoop, exit)), nothing)
 	case choice == 6:
-		return pick(g, check, repeat(apply(ir.And, noise, constant(7)), mixing(lane)))
+		return pick(g, check, storeAndPanic, repeat(apply(ir.And, noise, constant(7)), mixing(lane)))
 	case choice < 9:
 		return barrier
 	case choice < 11:
