@@ -19,6 +19,7 @@ var smallGPU = target.GPU(
 )
 
 // Extremes returns the PTX of the variants of a kernel that assume the least and the most.
+// If the kernel votes or shuffles, it also returns both for blocks of whole warps.
 func Extremes(k *ir.Kernel) []string {
 	tuning := &smallGPU.Thresholds
 	textOf := func(specialised *ir.Kernel, shape schedule.Shape) string {
@@ -27,10 +28,16 @@ func Extremes(k *ir.Kernel) []string {
 	}
 	least := passes.Specialise(k, "", false)
 	most := passes.Specialise(k, analysis.AssumePassing(k), true)
-	return []string{
+	texts := []string{
 		textOf(least, schedule.Shape{Batch: schedule.Single, Threads: ir.MaxThreads, Loops: true}),
 		textOf(most, schedule.Shape{Batch: schedule.WideBatch(most, true, tuning), Threads: tuning.Shapes.BlockThreads, Small: true, Aligned: true}),
 	}
+	if schedule.HasWholeWarps(k, ir.MaxThreads) {
+		for _, specialised := range []*ir.Kernel{least, most} {
+			texts = append(texts, textOf(specialised, schedule.Shape{Batch: schedule.Single, Threads: ir.MaxThreads, WholeWarps: true}))
+		}
+	}
+	return texts
 }
 
 // Compound returns the PTX of a Folded or a Persistent, for a small GPU.

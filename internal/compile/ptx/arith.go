@@ -51,6 +51,12 @@ func (p *printer) arithmetic(v *ir.Value) string {
 	if isWideProduct(v) {
 		return p.define(v.Type, "mul.wide.u32", p.operand(v.Args[0].Args[0]), p.narrowFactor(v.Args[1]))
 	}
+	if isLen32(v) {
+		return p.len32(v)
+	}
+	if predicate, ok := p.testOfSeventhBit(v); ok {
+		return predicate
+	}
 
 	x := p.operands(withoutCanonicalNaNs(v))
 	switch {

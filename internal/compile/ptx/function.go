@@ -16,6 +16,10 @@ type printer struct {
 	gpu    Generation
 	text   strings.Builder // the instructions so far
 
+	// These are for bittest.go.
+	synchronises    bool   // the kernel has a vote, a shuffle or a barrier
+	knownIfUnrolled []bool // by value ID
+
 	registers      []string               // by value ID
 	vectors        map[*ir.Value][]string // the registers of each Read of a vector
 	registerCounts map[*registerClass]int // how many of each class have been handed out
@@ -28,12 +32,14 @@ type printer struct {
 // printBody returns all that follows the header of an entry point or a function.
 func printBody(k *ir.Kernel, gpu Generation, files *sourceFiles) string {
 	p := &printer{
-		kernel:         k,
-		gpu:            gpu,
-		registers:      make([]string, k.Values),
-		vectors:        map[*ir.Value][]string{},
-		registerCounts: map[*registerClass]int{},
-		files:          files,
+		kernel:          k,
+		gpu:             gpu,
+		synchronises:    k.Synchronises(),
+		knownIfUnrolled: knownIfUnrolled(k),
+		registers:       make([]string, k.Values),
+		vectors:         map[*ir.Value][]string{},
+		registerCounts:  map[*registerClass]int{},
+		files:           files,
 	}
 	blocks := slices.DeleteFunc(slices.Clone(k.Blocks), onlyJumpsAhead)
 	for _, block := range blocks {

@@ -52,3 +52,24 @@ func (p *printer) narrowFactor(factor *ir.Value) string {
 	}
 	return p.operand(factor)
 }
+
+// isLen32 reports whether v is 32 - int(the leading zeros of a uint32), which is how bits.Len32 is written.
+func isLen32(v *ir.Value) bool {
+	if v.Op != ir.Sub || v.Type != ir.I64 {
+		return false
+	}
+	width, zeros := v.Args[0], v.Args[1]
+	if width.Op != ir.Const || width.Imm != 32 || zeros.Op != ir.Convert {
+		return false
+	}
+	count := zeros.Args[0]
+	return count.Op == ir.LeadingZeros && count.Type == ir.U32
+}
+
+// len32 prints such a value as the position of the highest set bit, plus one. That position is what a GPU has
+// an instruction for. The assembler would subtract it from 31 to count the zeros, and then those from 32.
+func (p *printer) len32(v *ir.Value) string {
+	count := v.Args[1].Args[0]
+	position := p.define(ir.I32, "bfind.u32", p.operand(count.Args[0])) // −1 if no bit is set
+	return p.compute(ir.I64, "add", p.convert(ir.I64, ir.I32, position), "1")
+}

@@ -61,3 +61,12 @@ func TestAProductOfTwoUint32sIsWide(t *testing.T) {
 		"mul.wide.u32 %rd2, %r1, 4294967295", "xor.b64 %rd3, %rd2, 0",
 		"mul.lo.u64 %rd4, %rd1, 4294967296", "xor.b64 %rd5, %rd4, 0")
 }
+
+func TestLen32FindsTheHighestBit(t *testing.T) {
+	wantInstructions(t, func(b *ir.Builder) {
+		zeros := b.Op(ir.Convert, ir.I64, b.Op(ir.LeadingZeros, ir.U32, word(b, ir.U32)))
+		b.Op(ir.Sub, ir.I64, b.Const(ir.I64, 32), zeros)
+	},
+		"ld.param.u32 %r1, [args+0]", "clz.b32 %r2, %r1", "cvt.u64.u32 %rd1, %r2",
+		"bfind.u32 %r3, %r1", "cvt.s64.s32 %rd2, %r3", "add.s64 %rd3, %rd2, 1")
+}

@@ -4,7 +4,7 @@ package schedule
 //
 //	x>>3&1 != 0      ▶      x&8 != 0
 //
-// NVIDIA's assembler keeps the shift. Without it, one instruction tests up to seven bits of a number.
+// NVIDIA's assembler keeps the shift. Without it, one instruction tests several bits of a number.
 
 import "github.com/braid-gpu/braid/internal/compile/ir"
 

@@ -162,3 +162,31 @@ func atomics(t kernel.Thread, s *kernel.Shared[numbers], global *numbers, v numb
 	out[first+2] = everyAtomic(&s.Data, v)
 	out[first+3] = everyAtomic(&s.Data, constants)
 }
+
+// voteOnBits has a predicate for each bit of a digit, and so for all seven that a thread has.
+//
+//braid:kernel
+func voteOnBits(t kernel.Thread, peers []uint32, digits []uint8) {
+	peers[t.Rank()] = lanesAlike(t, uint32(digits[t.Rank()]), 8)
+}
+
+// voteOnManyBits has a loop that is too long for Braid to unroll, but not for the assembler.
+//
+//braid:kernel
+func voteOnManyBits(t kernel.Thread, peers, keys []uint32) {
+	peers[t.Rank()] = lanesAlike(t, keys[t.Rank()], 33)
+}
+
+// lanesAlike returns the lanes whose x has the same low bits as the caller's.
+func lanesAlike(t kernel.Thread, x uint32, lowBits int) uint32 {
+	peers := ^uint32(0)
+	for bit := range lowBits {
+		isSet := x&(1<<bit) != 0
+		alike := t.Ballot(isSet)
+		if !isSet {
+			alike = ^alike
+		}
+		peers &= alike
+	}
+	return peers
+}
