@@ -48,7 +48,7 @@ type tempState struct {
 // it came from, or 0. It returns the tasks that must take the place of some nodes' own.
 func SeparateTemps(g *Graph, dos []int) (replaced map[int]Task, err error) {
 	var paths *ancestry
-	replaced = map[int]Task{}
+	replaced = separateScratch(g, dos)
 	for _, users := range usersOfTemps(g, dos) {
 		if !mayNeedSeparating(users) {
 			continue

@@ -15,7 +15,7 @@
 //	graphs                   graph.go, partition.go, chain.go, conditionals.go, verify.go, title.go, describe.go
 //	races in users' graphs   check.go, areas.go, ancestry.go
 //	races within a launch    selfrace.go
-//	what a Temp means        tempuse.go, update.go, leftover.go, captured.go, tempgroup.go
+//	what a Temp means        tempuse.go, update.go, leftover.go, captured.go, scratch.go, tempgroup.go
 package plan
 
 import (
