@@ -46,7 +46,7 @@ func selectAmong[T any](dst *braid.Array[T], count *braid.Array[int], src *braid
 		return library.Invalid("dst has %d elements, which is fewer than the %d of src", dst.Len(), src.Len())
 	}
 	in, loadSrc := library.Packed(src)
-	out, loadDst, store := library.InPlace(dst)
+	out, loadDst, store := library.PartialOutput(dst)
 	if library.Overlap(out, in) {
 		in, loadSrc = library.Saved(in)
 	}

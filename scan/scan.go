@@ -74,7 +74,7 @@ func scan[T kernel.Number](dst, src *braid.Array[T], count library.Count, inclus
 func scanAs[S summand, T kernel.Number](dst, src *braid.Array[T], count library.Count, inclusive bool) braid.Op {
 	to, from := braid.Reinterpret[S](dst), braid.Reinterpret[S](src)
 	in, loadSrc := library.Packed(from)
-	out, loadDst, store := library.InPlace(to)
+	out, loadDst, store := library.PartialOutput(to)
 	if count.IsAll() { // so none of the old elements remains
 		loadDst = braid.Op{}
 	}

@@ -76,6 +76,18 @@ func InPlace[T any](a *braid.Array[T]) (packed *braid.Array[T], load, store brai
 	return packed, load, braid.Copy(a, packed)
 }
 
+// PartialOutput is [InPlace] for an algorithm that overwrites some elements of dst, and reads none.
+//
+// The load reads dst only so that the store can put the other elements back. By touching dst first,
+// it does not seem to count on the values of a [braid.Temp], which could be an error.
+func PartialOutput[T any](dst *braid.Array[T]) (out *braid.Array[T], load, store braid.Op) {
+	out, load, store = InPlace(dst)
+	if out != dst {
+		load = braid.Seq(touch(viewOf(dst)), load)
+	}
+	return out, load, store
+}
+
 // Touch returns an op that changes nothing, for an algorithm that has no work. Like any other op that
 // writes the arrays, it fails if they are of another device, and counts as writing a [braid.Temp].
 func Touch[T, U any](a *braid.Array[T], b *braid.Array[U]) braid.Op {
