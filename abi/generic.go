@@ -264,5 +264,8 @@ func (g *Generic) loadTemplate(d *definition, args []reflect.Type, open []int) l
 		return loaded{err: fmt.Errorf("kernel %s%v: %w: %w", g.name, args, errs.ErrInvalid, err)}
 	}
 	code, err := d.codeFor(k)
+	if err == nil && code.OfLibrary {
+		code.SkipFiniteCheck() // the library's templates only move their elements, as a copy does
+	}
 	return loaded{ir: k, code: code, err: err}
 }

@@ -23,6 +23,9 @@ func CheckFinite(t Task) Task {
 	})
 }
 
+// SkipFiniteCheck has [CheckFinite] leave the code alone. It must be called before any launch has the code.
+func (c *Code) SkipFiniteCheck() { c.checked = nil }
+
 // newChecked returns code like c, whose IR faults if it stores a NaN or an infinity.
 // It accesses what c does, so all that is known of c holds for it.
 func (c *Code) newChecked() *Code {
