@@ -67,24 +67,43 @@ func outerExtents[T any](a *braid.Array[T]) []int {
 // findLargest is findFirst for the numbers of a matrix without gaps, in descending order.
 func findLargest[T kernel.Number](positions *braid.Array[uint64], numbers *braid.Array[T]) braid.Op {
 	if sizeOf[T]() == 8 {
-		return findFirst(positions, braid.Reinterpret[uint64](numbers), orderOf[uint64, T]().reversed())
+		return findFirstOfInput(positions, braid.Reinterpret[uint64](numbers), orderOf[uint64, T]().reversed())
 	}
 	words, load, _ := asWords(numbers)
-	return braid.Seq(load, findFirst(positions, words, orderOf[uint32, T]().reversed()))
+	return braid.Seq(load, findFirstOfInput(positions, words, orderOf[uint32, T]().reversed()))
 }
 
-// A row is sorted whole if it is this short, or if a group would have fewer keys than this.
+// Sorting whole rows takes fewer launches than searching by groups, but more work for each key.
 const (
-	longestSortedRow = 256
-	shortestGroup    = 4
+	longestSortedRow      = 256     // of the searches within another, and of an input with few keys
+	longestSortedInputRow = 32      // of an input with many keys
+	mostKeysOfSmallInput  = 1 << 16 // for which the launches cost more than the work
+	shortestGroup         = 4
 )
 
-// findFirst returns the op that fills each row of positions with those of the first keys of a row, in some order.
+// findFirstOfInput is findFirst for the user's own rows. They have the most keys, so groups pay off in shorter rows.
+func findFirstOfInput[K word](positions *braid.Array[uint64], keys *braid.Array[K], o order[K]) braid.Op {
+	_, cols := rowsAndColumns(keys)
+	if cols > longestSortedInputRow && keys.Len() > mostKeysOfSmallInput {
+		return findFirstByGroups(positions, keys, o)
+	}
+	return findFirst(positions, keys, o)
+}
+
+// findFirst returns the op that fills each row of positions with where the keys of a row are that would be first if it were sorted by o.
 func findFirst[K word](positions *braid.Array[uint64], keys *braid.Array[K], o order[K]) braid.Op {
+	if _, cols := rowsAndColumns(keys); cols <= longestSortedRow {
+		return findFirstBySorting(positions, keys, o)
+	}
+	return findFirstByGroups(positions, keys, o)
+}
+
+// findFirstByGroups sorts after all if so many keys are wanted that a group would have too few.
+func findFirstByGroups[K word](positions *braid.Array[uint64], keys *braid.Array[K], o order[K]) braid.Op {
 	rows, k := rowsAndColumns(positions)
 	_, cols := rowsAndColumns(keys)
 	group := 1 << (bits.Len(uint(cols/k)) / 2) // near √(cols/k), which makes the two searches equally long
-	if cols <= longestSortedRow || group < shortestGroup {
+	if group < shortestGroup {
 		return findFirstBySorting(positions, keys, o)
 	}
 	best := library.Scratch[K](rows, library.CeilDiv(cols, group))

@@ -66,6 +66,17 @@ func TestTopKWithAShortLastGroup(t *testing.T) {
 	})
 }
 
+func TestTopKOfManyShortRows(t *testing.T) {
+	Real(t, func(t *testing.T, dev *braid.Device) {
+		const cols = longestSortedInputRow + 1
+		const rows = mostKeysOfSmallInput/cols + 1
+		r := rand.New(rand.NewPCG(6, 7))
+		for _, k := range []int{1, 4, 5} {
+			checkTopK(t, dev, r, randomKeys[float32](r, rows*cols), []int{rows, cols}, k)
+		}
+	})
+}
+
 func TestTopKMayOverwriteItsSource(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		x := Array(t, dev, []int{3, 9, 4, 9, 1, 7})
