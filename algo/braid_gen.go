@@ -23,7 +23,7 @@ package . algo unchecked
 	lines select.go moveByMasks=1:113,28:114,41:115,56:116,71:117 moveByWarps=1:133,28:134,51:135,60:136,77:137,96:138,114:139,131:142,132:145,139:146,143:147,160:149,169:150,182:151,192:152,197:153,201:154,216:155,233:156,242:157,251:159 packEight=1:100 packFlags=1:80,33:81,47:82,52:83,65:84,72:85,81:87,82:88,97:89,102:90,111:94,116:95
 	lines sort.go gather=1:120,34:121 numberColumns=1:115,23:116
 	lines sorter.go moveBack=1:74,33:75,46:76,54:77
-	lines topk.go bestOfGroups=1:136,32:137,38:138,62:139,72:141 locateCandidates=1:158,23:159,31:160 rankCandidates=1:147,43:148,49:149,74:150,86:152
+	lines topk.go bestOfGroups=1:137,32:138,38:139,62:140,72:142 locateCandidates=1:159,23:160,31:161 rankCandidates=1:148,43:149,49:150,74:151,86:153
 package github.com/braid-gpu/braid/internal/library library unchecked
 	for countSpans countTiles mergeRuns moveKeys movePairs moveSpans packFlags sortRuns
 	lines count.go Length=1:56,16:57,23:58,25:60
@@ -13328,23 +13328,23 @@ func _bestOfGroupsRow(r *_row.State, j, end int) int {
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line order.go:54*/ v9 := ^v4
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:138*/ for ; j < end; j++ {
+	/*line topk.go:139*/ for ; j < end; j++ {
 		var v15 int
 		var v16 uint32
-		/*line topk.go:138*/ v11 := j * v7
-		/*line topk.go:138*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
-		/*line topk.go:138*/ if uint64(v11) > uint64(v12) {
+		/*line topk.go:139*/ v11 := j * v7
+		/*line topk.go:139*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
+		/*line topk.go:139*/ if uint64(v11) > uint64(v12) {
 			return r.Fail(2, j, v11, v12)
 		}
-		/*line topk.go:138*/ v13 := v12 - v11
-		/*line topk.go:138*/ v14 := v8 + _row.Rounded(v11*4)
-		/*line topk.go:138*/ v15, v16 = 0, 4294967295
-		/*line topk.go:137*/ for v15 < v13 {
-			/*line topk.go:138*/ v17 := *_row.At[uint32](v14 + _row.Rounded(v15*4))
+		/*line topk.go:139*/ v13 := v12 - v11
+		/*line topk.go:139*/ v14 := v8 + _row.Rounded(v11*4)
+		/*line topk.go:139*/ v15, v16 = 0, 4294967295
+		/*line topk.go:138*/ for v15 < v13 {
+			/*line topk.go:139*/ v17 := *_row.At[uint32](v14 + _row.Rounded(v15*4))
 			/*line order.go:54*/ v18 := v17 & v9
-			/*line topk.go:137*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint32](v5 < v18, v4, _row.If[uint32](v17&v4 != 0, -v18, v18))^v6)
+			/*line topk.go:138*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint32](v5 < v18, v4, _row.If[uint32](v17&v4 != 0, -v18, v18))^v6)
 		}
-		/*line topk.go:141*/ *_row.At[uint32](v10 + j*4) = v16
+		/*line topk.go:142*/ *_row.At[uint32](v10 + j*4) = v16
 	}
 	return j
 }
@@ -13363,23 +13363,23 @@ func _bestOfGroupsRow2(r *_row.State, j, end int) int {
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line order.go:54*/ v9 := ^v4
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line topk.go:138*/ for ; j < end; j++ {
+	/*line topk.go:139*/ for ; j < end; j++ {
 		var v15 int
 		var v16 uint64
-		/*line topk.go:138*/ v11 := j * v7
-		/*line topk.go:138*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
-		/*line topk.go:138*/ if uint64(v11) > uint64(v12) {
+		/*line topk.go:139*/ v11 := j * v7
+		/*line topk.go:139*/ v12 := _row.Min(_row.Rounded((j+1)*v7), v2)
+		/*line topk.go:139*/ if uint64(v11) > uint64(v12) {
 			return r.Fail(2, j, v11, v12)
 		}
-		/*line topk.go:138*/ v13 := v12 - v11
-		/*line topk.go:138*/ v14 := v8 + _row.Rounded(v11*8)
-		/*line topk.go:138*/ v15, v16 = 0, 18446744073709551615
-		/*line topk.go:137*/ for v15 < v13 {
-			/*line topk.go:138*/ v17 := *_row.At[uint64](v14 + _row.Rounded(v15*8))
+		/*line topk.go:139*/ v13 := v12 - v11
+		/*line topk.go:139*/ v14 := v8 + _row.Rounded(v11*8)
+		/*line topk.go:139*/ v15, v16 = 0, 18446744073709551615
+		/*line topk.go:138*/ for v15 < v13 {
+			/*line topk.go:139*/ v17 := *_row.At[uint64](v14 + _row.Rounded(v15*8))
 			/*line order.go:54*/ v18 := v17 & v9
-			/*line topk.go:137*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint64](v5 < v18, v4, _row.If[uint64](v17&v4 != 0, -v18, v18))^v6)
+			/*line topk.go:138*/ v15, v16 = v15+1, _row.Min(v16, _row.If[uint64](v5 < v18, v4, _row.If[uint64](v17&v4 != 0, -v18, v18))^v6)
 		}
-		/*line topk.go:141*/ *_row.At[uint64](v10 + j*8) = v16
+		/*line topk.go:142*/ *_row.At[uint64](v10 + j*8) = v16
 	}
 	return j
 }
@@ -13400,21 +13400,21 @@ func _rankCandidatesRow(r *_row.State, j, end int) int {
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line order.go:54*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:149*/ for ; j < end; j++ {
+	/*line topk.go:150*/ for ; j < end; j++ {
 		var v17 uint32
-		/*line topk.go:149*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:149*/ v14 := v13 + j
-		/*line topk.go:149*/ if v14 < v4 {
-			/*line topk.go:150*/ if uint64(v14) >= uint64(v4) {
+		/*line topk.go:150*/ v13 := int(*_row.At[uint64](v9)) * v3
+		/*line topk.go:150*/ v14 := v13 + j
+		/*line topk.go:150*/ if v14 < v4 {
+			/*line topk.go:151*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(3, j, v14, v4)
 			}
-			/*line topk.go:150*/ v15 := *_row.At[uint32](v10 + _row.Rounded(v13*4) + j*4)
+			/*line topk.go:151*/ v15 := *_row.At[uint32](v10 + _row.Rounded(v13*4) + j*4)
 			/*line order.go:54*/ v16 := v15 & v11
 			/*line order.go:62*/ v17 = _row.If[uint32](v7 < v16, v6, _row.If[uint32](v15&v6 != 0, -v16, v16)) ^ v8
 		} else {
 			/*line order.go:62*/ v17 = 4294967295
 		}
-		/*line topk.go:152*/ *_row.At[uint32](v12 + j*4) = v17
+		/*line topk.go:153*/ *_row.At[uint32](v12 + j*4) = v17
 	}
 	return j
 }
@@ -13435,21 +13435,21 @@ func _rankCandidatesRow2(r *_row.State, j, end int) int {
 	v10 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line order.go:54*/ v11 := ^v6
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line topk.go:149*/ for ; j < end; j++ {
+	/*line topk.go:150*/ for ; j < end; j++ {
 		var v17 uint64
-		/*line topk.go:149*/ v13 := int(*_row.At[uint64](v9)) * v3
-		/*line topk.go:149*/ v14 := v13 + j
-		/*line topk.go:149*/ if v14 < v4 {
-			/*line topk.go:150*/ if uint64(v14) >= uint64(v4) {
+		/*line topk.go:150*/ v13 := int(*_row.At[uint64](v9)) * v3
+		/*line topk.go:150*/ v14 := v13 + j
+		/*line topk.go:150*/ if v14 < v4 {
+			/*line topk.go:151*/ if uint64(v14) >= uint64(v4) {
 				return r.Fail(3, j, v14, v4)
 			}
-			/*line topk.go:150*/ v15 := *_row.At[uint64](v10 + _row.Rounded(v13*8) + j*8)
+			/*line topk.go:151*/ v15 := *_row.At[uint64](v10 + _row.Rounded(v13*8) + j*8)
 			/*line order.go:54*/ v16 := v15 & v11
 			/*line order.go:62*/ v17 = _row.If[uint64](v7 < v16, v6, _row.If[uint64](v15&v6 != 0, -v16, v16)) ^ v8
 		} else {
 			/*line order.go:62*/ v17 = 18446744073709551615
 		}
-		/*line topk.go:152*/ *_row.At[uint64](v12 + j*8) = v17
+		/*line topk.go:153*/ *_row.At[uint64](v12 + j*8) = v17
 	}
 	return j
 }
@@ -13463,14 +13463,14 @@ func _locateCandidatesRow(r *_row.State, j, end int) int {
 	v3 := *_row.At[uint64](r.Args[2].Address)
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line topk.go:159*/ for ; j < end; j++ {
-		/*line topk.go:159*/ v6 := *_row.At[uint64](v4 + j*8)
-		/*line topk.go:160*/ v7 := v6 / v3
-		/*line topk.go:160*/ v8 := int(v7)
-		/*line topk.go:160*/ if uint64(v8) >= uint64(v2) {
+	/*line topk.go:160*/ for ; j < end; j++ {
+		/*line topk.go:160*/ v6 := *_row.At[uint64](v4 + j*8)
+		/*line topk.go:161*/ v7 := v6 / v3
+		/*line topk.go:161*/ v8 := int(v7)
+		/*line topk.go:161*/ if uint64(v8) >= uint64(v2) {
 			return r.Fail(4, j, v8, v2)
 		}
-		/*line topk.go:160*/ *_row.At[uint64](v4 + j*8) = *_row.At[uint64](v5 + int(v7)*8)*v3 + v6%v3
+		/*line topk.go:161*/ *_row.At[uint64](v4 + j*8) = *_row.At[uint64](v5 + int(v7)*8)*v3 + v6%v3
 	}
 	return j
 }

@@ -287,20 +287,20 @@ func _rankCandidatesVector(r *_row.State, j, end int) int {
 		w7 := _vector.Of32(uint32(v8))
 		w8 := _vector.Of32(0xffffffff)
 	indices:
-		/*line topk.go:149*/ for ; j <= last; j += 4 {
+		/*line topk.go:150*/ for ; j <= last; j += 4 {
 			var v17 _vector.V
 			var waiting _vector.V
 			active := w8
-			/*line topk.go:149*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:149*/ v14 := v13 + j
-			/*line topk.go:149*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
+			/*line topk.go:150*/ v13 := int(*_row.At[uint64](v9)) * v3
+			/*line topk.go:150*/ v14 := v13 + j
+			/*line topk.go:150*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				/*line topk.go:150*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
+				/*line topk.go:151*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
 					break indices
 				}
-				/*line topk.go:150*/ v15 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v10+v13*4+j*4, 0, 0))
+				/*line topk.go:151*/ v15 := _vector.Spread(_vector.LoadIf(_vector.Pack(active), v10+v13*4+j*4, 0, 0))
 				/*line order.go:54*/ v16 := _vector.And(v15, w3)
 				/*line order.go:62*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtU32(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq32(_vector.And(v15, w5), w6)), _vector.Sub32(w6, v16), v16)), w7), v17)
 				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
@@ -311,7 +311,7 @@ func _rankCandidatesVector(r *_row.State, j, end int) int {
 			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
 			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:152*/ _vector.StoreHalf(v12+j*4, 0, 0, _vector.Pack(v17))
+			/*line topk.go:153*/ _vector.StoreHalf(v12+j*4, 0, 0, _vector.Pack(v17))
 		}
 		return j
 	})
@@ -349,20 +349,20 @@ func _rankCandidatesVector2(r *_row.State, j, end int) int {
 		w8 := _vector.Of64(0xffffffffffffffff)
 		w9 := _vector.Of32(0xffffffff)
 	indices:
-		/*line topk.go:149*/ for ; j <= last; j += 4 {
+		/*line topk.go:150*/ for ; j <= last; j += 4 {
 			var v17 _vector.V
 			var waiting _vector.V
 			active := w9
-			/*line topk.go:149*/ v13 := int(*_row.At[uint64](v9)) * v3
-			/*line topk.go:149*/ v14 := v13 + j
-			/*line topk.go:149*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
+			/*line topk.go:150*/ v13 := int(*_row.At[uint64](v9)) * v3
+			/*line topk.go:150*/ v14 := v13 + j
+			/*line topk.go:150*/ taken := _vector.LtS64(_vector.Add64(_vector.Of64(uint64(v14)), w), w2)
 			/*line braid_gen_simd.go:1*/ others := _vector.AndNot(active, taken)
 			active = _vector.And(active, taken)
 			if _vector.Any(active) {
-				/*line topk.go:150*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
+				/*line topk.go:151*/ if uint64(v14) >= uint64(v4) || uint64(int(v14)+3) >= uint64(v4) {
 					break indices
 				}
-				/*line topk.go:150*/ v15 := _vector.LoadIf(active, v10+v13*8+j*8, 0, 0)
+				/*line topk.go:151*/ v15 := _vector.LoadIf(active, v10+v13*8+j*8, 0, 0)
 				/*line order.go:54*/ v16 := _vector.And(v15, w3)
 				/*line order.go:62*/ v17 = _vector.If(active, _vector.Xor(_vector.If(_vector.LtU64(w4, v16), w5, _vector.If(_vector.Not(_vector.Eq64(_vector.And(v15, w5), w6)), _vector.Sub64(w6, v16), v16)), w7), v17)
 				/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
@@ -373,7 +373,7 @@ func _rankCandidatesVector2(r *_row.State, j, end int) int {
 			/*line braid_gen_simd.go:1*/ waiting = _vector.Or(waiting, active)
 			active = _vector.V{}
 			/*line braid_gen_simd.go:1*/ active, waiting = waiting, _vector.V{}
-			/*line topk.go:152*/ _vector.Store(v12+j*8, 0, 0, v17)
+			/*line topk.go:153*/ _vector.Store(v12+j*8, 0, 0, v17)
 		}
 		return j
 	})

@@ -50,7 +50,7 @@ func (p radixPass[K]) counterOf(span, digit int) int {
 	return (span/p.spans*digits+digit)*p.spans + span%p.spans
 }
 
-// byDigits returns the op that sorts in spans of some length, given those that count and move for a pass.
+// byDigits returns the op that sorts in spans of some length. Count and move make the two ops of a pass that depend on the device.
 func (s sorter[K, P]) byDigits(
 	spanLength int,
 	count func(p radixPass[K], counts *braid.Array[int], keys *braid.Array[K]) braid.Op,

@@ -85,17 +85,17 @@ func isNumber[T any]() bool {
 	return zero.CanInt() || zero.CanUint() || zero.CanFloat()
 }
 
-// noPayloads returns the empty matrix that stands for those of a sort of keys alone.
+// noPayloads returns the empty matrix that a sort of keys alone has as its payloads.
 // A payload is what moves along with a key: the bits of its value, or its position.
 func noPayloads() *braid.Array[uint32] { return library.Scratch[uint32](0, 0) }
 
-// sortWithValues sorts values that are payloads themselves.
+// sortWithValues sorts keys with values that fit a word, and so can move along in every pass.
 func sortWithValues[K kernel.Number, P word](keys *braid.Array[K], values *braid.Array[P], count library.Count) braid.Op {
 	packed, load, store := library.InPlace(values)
 	return braid.Seq(load, sortWith(keys, rowsOf(packed), count), store)
 }
 
-// sortWithPositions sorts the positions of values, and then moves each value once.
+// sortWithPositions sorts keys with the positions of their values as payloads, and then moves each value once.
 func sortWithPositions[P word, K kernel.Number, V any](keys *braid.Array[K], values *braid.Array[V], count library.Count) braid.Op {
 	rows, cols := rowsAndColumns(keys)
 	counted := braid.Box(braid.Span(0, rows), count.Range(cols))

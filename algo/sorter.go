@@ -14,7 +14,7 @@ const (
 	longestMergedOnGPU = 2048
 )
 
-// mostMergedOnGPU is how many keys are too few to keep a GPU busy. Merging them takes fewer launches.
+// Up to mostMergedOnGPU keys in all are merged however long the rows are. They cannot keep a GPU busy, and merging takes fewer launches.
 const mostMergedOnGPU = 1 << 15
 
 // A records is keys and their payloads, in matrices without gaps. That of the payloads may be empty.
@@ -27,7 +27,7 @@ type records[K, P word] struct {
 type sorter[K, P word] struct {
 	records[K, P]
 	rows, cols int
-	keyBytes   int // of each key, the others being zero
+	keyBytes   int // how many of a key's low bytes matter, which is fewer than a K has if it was widened
 	order      order[K]
 	count      library.Count // of the columns
 }

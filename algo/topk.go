@@ -90,7 +90,8 @@ func findFirstOfInput[K word](positions *braid.Array[uint64], keys *braid.Array[
 	return findFirst(positions, keys, o)
 }
 
-// findFirst returns the op that fills each row of positions with where the keys of a row are that would be first if it were sorted by o.
+// findFirst returns the op that finds the keys which would come first if each row were sorted by o.
+// It puts their columns, in that order, in the same row of positions.
 func findFirst[K word](positions *braid.Array[uint64], keys *braid.Array[K], o order[K]) braid.Op {
 	if _, cols := rowsAndColumns(keys); cols <= longestSortedRow {
 		return findFirstBySorting(positions, keys, o)

@@ -19,10 +19,10 @@ import (
 // runLength is how many neighbouring values are added one after another.
 const runLength = 16
 
-// last is the position of the last of them.
+// last is the position of the last value in a run.
 const last = runLength - 1
 
-// A run is that many values.
+// A run is runLength neighbouring values.
 type run[T summand] = [runLength]T
 
 // byRuns scans arrays without gaps that are the same or do not overlap, with two kernels for each level of the tree.
@@ -97,7 +97,7 @@ func accumulate[T summand](values *run[T]) {
 // A bounds is the sums at the two ends of a run.
 type bounds[T summand] struct{ before, after T }
 
-// boundsOf returns those of run i, which has some total. If there are no ends, it is the only run.
+// boundsOf returns the bounds of run i, which has some total. If there are no ends, it is the only run.
 func boundsOf[T summand](ends []T, i int, total T) bounds[T] {
 	if i >= len(ends) {
 		return bounds[T]{0, total}

@@ -43,7 +43,7 @@ func ExclusivePrefix[T kernel.Number, C kernel.Integer](dst, src *braid.Array[T]
 	return scan(dst, src, library.CountOf("count", count, src.Len()), false).Named("scan.ExclusivePrefix")
 }
 
-// A summand is a type that has kernels. Any other number adds like one of these.
+// A summand is a type for which the kernels are compiled. Any other number adds like the one of these that has its bits.
 type summand interface {
 	uint8 | uint16 | uint32 | uint64 | float32 | float64
 }
