@@ -5,6 +5,7 @@ package plan
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -110,6 +111,25 @@ func (l *Launch) HasAlignedRows() bool {
 		}
 	}
 	return rowBits%ir.VectorBytes == 0
+}
+
+// HasAlignedElements reports whether every element of the launch's arrays starts at a multiple of the greatest power of two,
+// up to [ir.VectorBytes], that divides its size. Only a view of memory that was made for another type can fail that.
+func (l *Launch) HasAlignedElements() bool {
+	for i, a := range l.Args {
+		p := &l.Code.IR.Params[i]
+		if p.Role != ir.Array || p.Operands() == 0 {
+			continue
+		}
+		elementBits := a.View.Offset // has every bit that is set in the offset of any row
+		for dim := range p.Rank - 1 {
+			elementBits |= a.View.Strides[dim]
+		}
+		if bits.TrailingZeros(uint(elementBits)) < bits.TrailingZeros(uint(p.Size()|ir.VectorBytes)) {
+			return false
+		}
+	}
+	return true
 }
 
 // StagePlacing returns that of a stage of a persistent loop.

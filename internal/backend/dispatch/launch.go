@@ -71,10 +71,11 @@ func (p *Profile) Equal(q *Profile) bool {
 
 // arrayTraits says what the sizes and addresses of a launch's arrays let its program assume.
 type arrayTraits struct {
-	small    bool         // indices, extents and strides are within ±schedule.SmallLimit
-	aligned  bool         // every row starts at a multiple of ir.VectorBytes
-	disjoint bool         // nothing that the launch writes overlaps another array that it accesses
-	twins    passes.Twins // only if it is not disjoint, and may have a team
+	small           bool         // indices, extents and strides are within ±schedule.SmallLimit
+	aligned         bool         // every row starts at a multiple of ir.VectorBytes
+	alignedElements bool         // see schedule.Shape
+	disjoint        bool         // nothing that the launch writes overlaps another array that it accesses
+	twins           passes.Twins // only if it is not disjoint, and may have a team
 }
 
 func arrayTraitsOf(l *plan.Launch) arrayTraits {
@@ -94,7 +95,7 @@ func arrayTraitsOf(l *plan.Launch) arrayTraits {
 			largest = max(largest, a.View.Extents[dim], a.View.Strides[dim])
 		}
 	}
-	traits := arrayTraits{small: largest <= schedule.SmallLimit, aligned: l.HasAlignedRows(), disjoint: l.Disjoint()}
+	traits := arrayTraits{small: largest <= schedule.SmallLimit, aligned: l.HasAlignedRows(), alignedElements: l.HasAlignedElements(), disjoint: l.Disjoint()}
 	if !traits.disjoint && l.Code.MayHaveTeam() {
 		traits.twins = l.Twins()
 	}

@@ -61,6 +61,7 @@ func (v variant) alsoFor(other variant) variant {
 	v.shape.Loops = v.shape.Loops || other.shape.Loops
 	v.shape.Small = v.shape.Small && other.shape.Small
 	v.shape.Aligned = v.shape.Aligned && other.shape.Aligned
+	v.shape.AlignedElements = v.shape.AlignedElements && other.shape.AlignedElements
 	v.Proof = v.Proof.And(other.Proof)
 	v.Disjoint = v.Disjoint && other.Disjoint
 	return v

@@ -44,6 +44,7 @@ func tailoredVariant(l *plan.Launch, profile *Profile, g *geometry, tuning *targ
 			FullRegisterBudget: g.fullRegisterBudget,
 			Small:              profile.arrays.small && g.tiles <= schedule.SmallLimit,
 			Aligned:            profile.arrays.aligned,
+			AlignedElements:    profile.arrays.alignedElements,
 			Prefix:             profile.prefix,
 			Product:            g.tiling,
 			Private:            g.private.shape,
@@ -55,13 +56,14 @@ func tailoredVariant(l *plan.Launch, profile *Profile, g *geometry, tuning *targ
 // generalised returns the variant that has the batch, the threads and the prefix of v, and assumes no more than those need.
 func (v variant) generalised() variant {
 	return variant{shape: schedule.Shape{
-		Batch:      v.shape.Batch,
-		Threads:    v.shape.Threads,
-		WholeWarps: v.shape.WholeWarps,
-		Loops:      true,
-		Aligned:    v.shape.Batch.Vector > 1,
-		Prefix:     v.shape.Prefix,
-		Private:    v.shape.Private,
+		Batch:           v.shape.Batch,
+		Threads:         v.shape.Threads,
+		WholeWarps:      v.shape.WholeWarps,
+		Loops:           true,
+		Aligned:         v.shape.Batch.Vector > 1,
+		AlignedElements: v.shape.AlignedElements,
+		Prefix:          v.shape.Prefix,
+		Private:         v.shape.Private,
 	}}
 }
 
@@ -72,6 +74,7 @@ func (v variant) canRun(launch variant) bool {
 	coversTiles := implies(launch.shape.Loops, v.shape.Loops) && v.shape.Prefix == launch.shape.Prefix
 	arraysFit := implies(v.shape.Small, launch.shape.Small) &&
 		implies(v.shape.Aligned, launch.shape.Aligned) &&
+		implies(v.shape.AlignedElements, launch.shape.AlignedElements) &&
 		implies(v.Disjoint, launch.Disjoint)
 	sameTotals := v.shape.Private == launch.shape.Private
 	return sameThreads && sameTotals && coversTiles && arraysFit && launch.Proof.Implies(v.Proof)

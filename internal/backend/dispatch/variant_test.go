@@ -70,7 +70,7 @@ func assumesTooMuch(d *Dispatch, profile *Profile) bool {
 	dropsNeededCheck := !analysis.Prove(d.code.IR, profile.facts).Implies(v.Proof)
 	hasOtherThreads := v.shape.Batch != g.batch || v.shape.Threads < ThreadLimit(g.threads(), d.tuning)
 	missesTiles := g.loops && !v.shape.Loops
-	isMisaligned := v.shape.Aligned && !profile.arrays.aligned
+	isMisaligned := v.shape.Aligned && !profile.arrays.aligned || v.shape.AlignedElements && !profile.arrays.alignedElements
 	overflows := v.shape.Small && (!profile.arrays.small || g.tiles > schedule.SmallLimit)
 	return dropsNeededCheck || hasOtherThreads || missesTiles || isMisaligned || overflows
 }

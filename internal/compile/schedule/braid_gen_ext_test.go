@@ -90,6 +90,7 @@ package . schedule_test embedded
 	has sumSome 5c2a1630561337f1 github.com/braid-gpu/braid/kernel
 	has survey 3dcdf1c989126f8d github.com/braid-gpu/braid/kernel
 	has swapLanes bef1f7a5b74b7f8b github.com/braid-gpu/braid/kernel
+	has swapParts 831199c816c76b1d github.com/braid-gpu/braid/kernel
 	has takePeak bdfca636561b2218
 	has tally 3d869b89ec06e3a9 github.com/braid-gpu/braid/kernel math
 	has vote 3573bb3aa7831b06 github.com/braid-gpu/braid/kernel
@@ -109,7 +110,7 @@ package . schedule_test embedded
 	lacks uint16
 	lacks uint64
 	lacks uint8
-	file kernels_test.go addEnds=1:251 alternate=1:245,14:246,17:247 blend=1:16 burn=1:335,26:336,55:337,63:338 chatter=1:237 copyGrid=1:262 count=1:242 countRanks=1:321,19:322,24:323,32:324 counts=1:309 counts.Combine=1:313,16:314,20:315,27:317 counts.Identity=1:311 creep=1:306 diverge=1:147,15:148,25:149,33:150,35:151,36:152,38:153,47:154,49:155,62:156,64:157,77:159,82:160 divide=1:216,23:217 double=1:254 drawTickets=1:114,25:115,45:116 fail=1:230,9:231,14:232 gather=1:213 group=1:61,39:62,48:63,59:64,72:66 halve=1:293,27:294,47:295 mirror=1:259 note=1:285,15:286,22:287 noteVotes=1:270,20:271,24:272,28:273,31:275,35:276,39:278,43:279 number=1:24,20:25 panicAmongShuffles=1:197,19:198,28:199,42:200,46:203,50:204,62:205,66:206,71:207,90:208,94:209 panicAtBarrier=1:221,22:222,32:223,36:225,41:226 peak=1:72 peak.Combine=1:79,16:80,41:81,43:83 peak.Identity=1:77 quarter=1:49,21:50,26:51,34:52,50:53,79:54 relax=1:19,20:20 reverseBlock=1:122,25:123,35:124,36:126,53:127,58:128 spread=1:265,20:266 sum=1:70 sumByThreads=1:104,29:105,35:106,54:107,60:108 sumGrid=1:328,27:329 sumInSteps=1:166,28:167,40:168,41:170,51:171,60:172,73:174,81:175,95:177,100:178,110:179,120:180,129:181,137:182 sumReversed=1:134,33:135,39:136,49:137,50:139,67:140,72:141 survey=1:87,39:88,53:89,63:90 swapLanes=1:188,15:189 takePeak=1:301 tally=1:43,23:44,37:45 vote=1:96,27:97,36:98 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
+	file kernels_test.go addEnds=1:257 alternate=1:251,14:252,17:253 blend=1:16 burn=1:341,26:342,55:343,63:344 chatter=1:243 copyGrid=1:268 count=1:248 countRanks=1:327,19:328,24:329,32:330 counts=1:315 counts.Combine=1:319,16:320,20:321,27:323 counts.Identity=1:317 creep=1:312 diverge=1:153,15:154,25:155,33:156,35:157,36:158,38:159,47:160,49:161,62:162,64:163,77:165,82:166 divide=1:222,23:223 double=1:260 drawTickets=1:120,25:121,45:122 fail=1:236,9:237,14:238 gather=1:219 group=1:67,39:68,48:69,59:70,72:72 halve=1:299,27:300,47:301 mirror=1:265 note=1:291,15:292,22:293 noteVotes=1:276,20:277,24:278,28:279,31:281,35:282,39:284,43:285 number=1:30,20:31 panicAmongShuffles=1:203,19:204,28:205,42:206,46:209,50:210,62:211,66:212,71:213,90:214,94:215 panicAtBarrier=1:227,22:228,32:229,36:231,41:232 peak=1:78 peak.Combine=1:85,16:86,41:87,43:89 peak.Identity=1:83 quarter=1:55,21:56,26:57,34:58,50:59,79:60 relax=1:25,20:26 reverseBlock=1:128,25:129,35:130,36:132,53:133,58:134 spread=1:271,20:272 sum=1:76 sumByThreads=1:110,29:111,35:112,54:113,60:114 sumGrid=1:334,27:335 sumInSteps=1:172,28:173,40:174,41:176,51:177,60:178,73:180,81:181,95:183,100:184,110:185,120:186,129:187,137:188 sumReversed=1:140,33:141,39:142,49:143,50:145,67:146,72:147 survey=1:93,39:94,53:95,63:96 swapLanes=1:194,15:195 swapParts=1:19,21:20,29:21 takePeak=1:307 tally=1:49,23:50,37:51 vote=1:102,27:103,36:104 weigh=1:40,18:41,25:42,31:43,50:45 weights=1:34
 	file productkernels_test.go multiply=1:8,21:9,26:10,33:11,48:13 multiplyLower=1:17,21:18,26:19
 	file teams_test.go centre=1:14,22:15,37:16,43:17,52:18,55:20,64:21,74:22,77:24,84:25,99:27 fillAlong=1:42,22:43,29:44,39:46 sumDown=1:31,22:32,27:33,34:34,42:36 sumSome=1:52,34:53,39:54,49:55,54:56,61:57,69:59,74:61
 `)
@@ -253,6 +254,44 @@ b0:
 			}
 		}).Rows(abi.Rows{Loops: _row.Loops{_blendRow2}, VectorLoops: _braidTestVectors{}.v7742e12d7a56a26a}),
 	}
+}}
+
+// swapPartsOp returns an op that runs swapParts for each index of r.
+func swapPartsOp(r braid.Range, m *braid.Array[[2]int32]) braid.Op {
+	return _swapPartsKernel.Get().Op(r, abi.Array(m))
+}
+
+var _swapPartsKernel = abi.Lazy[*abi.Kernel]{New: func() *abi.Kernel {
+	return abi.Define(_braidTestSource.Get(), `
+braid-ir 2
+kernel "swapParts" 2
+array "m" 8 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	line "swapParts" 26
+	checkindex v0 v3
+	checkindex v1 v4
+	v5 = const i64 4
+	v6 = load i32 p0 v0 v1 v2
+	v7 = load i32 p0 v0 v1 v5
+	line "swapParts" 33
+	store p0 v0 v1 v2 v7
+	store p0 v0 v1 v5 v6
+	return
+`, func(chunk *abi.Chunk) {
+		m := abi.Mat[[2]int32](chunk, 0)
+		for chunk.Next() {
+			i := chunk.Index[0]
+			for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+				chunk.Index[1] = j
+				swapParts(i, j, m)
+			}
+		}
+	}).Rows(abi.Rows{Loops: _row.Loops{_swapPartsRow}})
 }}
 
 // relaxOp returns an op that runs relax for each index of r.
@@ -4248,6 +4287,20 @@ func _blendRow2(r *_row.State, j, end int) int {
 	return j
 }
 
+// _swapPartsRow runs swapParts along a row.
+//
+//line braid_gen_ext_test.go:1
+func _swapPartsRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:20*/ for ; j < end; j++ {
+		/*line kernels_test.go:20*/ v2 := *_row.At[int32](v1 + j*8)
+		/*line kernels_test.go:20*/ v3 := *_row.At[int32](v1 + j*8 + 4)
+		/*line kernels_test.go:21*/ *_row.At[int32](v1 + j*8) = v3
+		/*line kernels_test.go:21*/ *_row.At[int32](v1 + j*8 + 4) = v2
+	}
+	return j
+}
+
 // _relaxRow runs relax along a row.
 //
 //line braid_gen_ext_test.go:1
@@ -4259,9 +4312,9 @@ func _relaxRow(r *_row.State, j, end int) int {
 	v5 := v3 + (v1-1)*v4
 	v6 := v3 + (v1+1)*v4
 	v7 := v3 + v1*v4
-	/*line kernels_test.go:20*/ for ; j < end; j++ {
-		/*line kernels_test.go:20*/ v8 := *_row.At[int32](v2 + j*4) + *_row.At[int32](v5 + j*4) + *_row.At[int32](v6 + j*4)*3 + *_row.At[int32](v7 + j*4 - 4)*5 + *_row.At[int32](v7 + j*4 + 4)*7
-		/*line kernels_test.go:20*/ *_row.At[int32](v2 + j*4) = v8
+	/*line kernels_test.go:26*/ for ; j < end; j++ {
+		/*line kernels_test.go:26*/ v8 := *_row.At[int32](v2 + j*4) + *_row.At[int32](v5 + j*4) + *_row.At[int32](v6 + j*4)*3 + *_row.At[int32](v7 + j*4 - 4)*5 + *_row.At[int32](v7 + j*4 + 4)*7
+		/*line kernels_test.go:26*/ *_row.At[int32](v2 + j*4) = v8
 	}
 	return j
 }
@@ -4273,9 +4326,9 @@ func _numberRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line kernels_test.go:25*/ v4 := v1*10000 + v2*100
-	/*line kernels_test.go:25*/ for ; j < end; j++ {
-		/*line kernels_test.go:25*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) + int32(v4+j)
+	/*line kernels_test.go:31*/ v4 := v1*10000 + v2*100
+	/*line kernels_test.go:31*/ for ; j < end; j++ {
+		/*line kernels_test.go:31*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) + int32(v4+j)
 	}
 	return j
 }
@@ -4288,23 +4341,23 @@ func _weighRow(r *_row.State, j, end int) int {
 	v2 := *_row.At[int](v1 + 16)
 	v3 := r.Args[0].Address
 	var local [40]uint64
-	/*line kernels_test.go:35*/ for ; j < end; j++ {
+	/*line kernels_test.go:41*/ for ; j < end; j++ {
 		var v5 int
-		/*line kernels_test.go:35*/ local = [40]uint64{}
-		/*line kernels_test.go:36*/ v4 := j % 7
-		/*line kernels_test.go:36*/ if 0 < v4 {
-			/*line kernels_test.go:36*/ v5 = 0
+		/*line kernels_test.go:41*/ local = [40]uint64{}
+		/*line kernels_test.go:42*/ v4 := j % 7
+		/*line kernels_test.go:42*/ if 0 < v4 {
+			/*line kernels_test.go:42*/ v5 = 0
 			for {
-				/*line kernels_test.go:37*/ v6 := v5 * 11 % 40 * 8
-				/*line kernels_test.go:37*/ *_row.In[int](&local[0], v6) = *_row.In[int](&local[0], v6) + int(*_row.At[int16](v1 + (j+v5)%5*2))
-				/*line kernels_test.go:37*/ v7 := v5 + 1
-				/*line kernels_test.go:37*/ if v7 >= v4 {
+				/*line kernels_test.go:43*/ v6 := v5 * 11 % 40 * 8
+				/*line kernels_test.go:43*/ *_row.In[int](&local[0], v6) = *_row.In[int](&local[0], v6) + int(*_row.At[int16](v1 + (j+v5)%5*2))
+				/*line kernels_test.go:43*/ v7 := v5 + 1
+				/*line kernels_test.go:43*/ if v7 >= v4 {
 					break
 				}
-				/*line kernels_test.go:37*/ v5 = v7
+				/*line kernels_test.go:43*/ v5 = v7
 			}
 		}
-		/*line kernels_test.go:39*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.In[int](&local[0], j%4*11*8) + v2)
+		/*line kernels_test.go:45*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.In[int](&local[0], j%4*11*8) + v2)
 	}
 	return j
 }
@@ -4315,22 +4368,22 @@ func _weighRow(r *_row.State, j, end int) int {
 func _quarterRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line kernels_test.go:50*/ for ; j < end; j++ {
-		/*line kernels_test.go:50*/ v3 := *_row.At[int](v1 + j*8)
-		/*line kernels_test.go:53*/ v4 := int8(v3)
-		/*line kernels_test.go:54*/ v5 := uint64(v3)
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96) = v3 / 4
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 8) = v3 % 4
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 16) = v3 / 4611686018427387904
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 24) = v3 % 1099511627776
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 32) = int(v4 / 64)
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 40) = int(v4 % 64)
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 48) = int(int32(v3) / 2)
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 56) = int(v4 / -128)
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 64) = int(uint8(v3) / 128)
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 72) = int(uint16(v3) % 8)
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 80) = int(v5 / 16)
-		/*line kernels_test.go:51*/ *_row.At[int](v2 + j*96 + 88) = int(v5 / 9223372036854775808)
+	/*line kernels_test.go:56*/ for ; j < end; j++ {
+		/*line kernels_test.go:56*/ v3 := *_row.At[int](v1 + j*8)
+		/*line kernels_test.go:59*/ v4 := int8(v3)
+		/*line kernels_test.go:60*/ v5 := uint64(v3)
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96) = v3 / 4
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 8) = v3 % 4
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 16) = v3 / 4611686018427387904
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 24) = v3 % 1099511627776
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 32) = int(v4 / 64)
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 40) = int(v4 % 64)
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 48) = int(int32(v3) / 2)
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 56) = int(v4 / -128)
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 64) = int(uint8(v3) / 128)
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 72) = int(uint16(v3) % 8)
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 80) = int(v5 / 16)
+		/*line kernels_test.go:57*/ *_row.At[int](v2 + j*96 + 88) = int(v5 / 9223372036854775808)
 	}
 	return j
 }
@@ -4342,8 +4395,8 @@ func _sumRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *_row.At[int](v2)
-	/*line kernels_test.go:70*/ for ; j < end; j++ {
-		/*line kernels_test.go:70*/ total = total + *_row.At[int](v1 + j*8)
+	/*line kernels_test.go:76*/ for ; j < end; j++ {
+		/*line kernels_test.go:76*/ total = total + *_row.At[int](v1 + j*8)
 	}
 	*_row.At[int](v2) = total
 	return j
@@ -4359,31 +4412,31 @@ func _surveyRow(r *_row.State, j, end int) int {
 	v4 := r.Args[3].Address
 	total := *_row.At[float64](v2)
 	total2 := *_row.At[int8](v3)
-	/*line kernels_test.go:88*/ for ; j < end; j++ {
+	/*line kernels_test.go:94*/ for ; j < end; j++ {
 		var v9 float32
 		var v10 int
-		/*line kernels_test.go:88*/ v5 := *_row.At[int](v1 + j*8)
-		/*line kernels_test.go:88*/ total = total + float64(float32(float32(v5%100)/2))
-		/*line kernels_test.go:89*/ total2 = _row.Min(total2, int8(v5))
-		/*line kernels_test.go:90*/ v6 := float32(v5 % 89)
-		/*line kernels_test.go:90*/ v7 := *_row.At[float32](v4)
-		/*line kernels_test.go:90*/ v8 := *_row.At[int](v4 + 8)
+		/*line kernels_test.go:94*/ v5 := *_row.At[int](v1 + j*8)
+		/*line kernels_test.go:94*/ total = total + float64(float32(float32(v5%100)/2))
+		/*line kernels_test.go:95*/ total2 = _row.Min(total2, int8(v5))
+		/*line kernels_test.go:96*/ v6 := float32(v5 % 89)
+		/*line kernels_test.go:96*/ v7 := *_row.At[float32](v4)
+		/*line kernels_test.go:96*/ v8 := *_row.At[int](v4 + 8)
 		{
-			/*line kernels_test.go:90*/ if _row.Not(v7 < v6) {
-				/*line kernels_test.go:90*/ if v6 == v7 {
-					/*line kernels_test.go:90*/ if j < v8 {
+			/*line kernels_test.go:96*/ if _row.Not(v7 < v6) {
+				/*line kernels_test.go:96*/ if v6 == v7 {
+					/*line kernels_test.go:96*/ if j < v8 {
 						goto after
 					}
 				}
-				/*line kernels_test.go:90*/ v9, v10 = v7, v8
+				/*line kernels_test.go:96*/ v9, v10 = v7, v8
 				goto after2
 			}
 		after:
-			/*line kernels_test.go:90*/ v9, v10 = v6, j
+			/*line kernels_test.go:96*/ v9, v10 = v6, j
 		}
 	after2:
-		/*line kernels_test.go:90*/ *_row.At[float32](v4) = v9
-		/*line kernels_test.go:90*/ *_row.At[int](v4 + 8) = v10
+		/*line kernels_test.go:96*/ *_row.At[float32](v4) = v9
+		/*line kernels_test.go:96*/ *_row.At[int](v4 + 8) = v10
 	}
 	*_row.At[float64](v2) = total
 	*_row.At[int8](v3) = total2
@@ -4399,10 +4452,10 @@ func _voteRow(r *_row.State, j, end int) int {
 	v3 := r.Args[2].Address
 	total := *_row.At[bool](v2)
 	total2 := *_row.At[bool](v3)
-	/*line kernels_test.go:97*/ for ; j < end; j++ {
-		/*line kernels_test.go:97*/ v4 := *_row.At[int](v1)
-		/*line kernels_test.go:97*/ total = _row.Or(total, j == v4)
-		/*line kernels_test.go:98*/ total2 = _row.And(total2, j != v4+1)
+	/*line kernels_test.go:103*/ for ; j < end; j++ {
+		/*line kernels_test.go:103*/ v4 := *_row.At[int](v1)
+		/*line kernels_test.go:103*/ total = _row.Or(total, j == v4)
+		/*line kernels_test.go:104*/ total2 = _row.And(total2, j != v4+1)
 	}
 	*_row.At[bool](v2) = total
 	*_row.At[bool](v3) = total2
@@ -4418,11 +4471,11 @@ func _sumByThreadsRow(r *_row.State, j, end int) int {
 	v3 := r.Place[7]
 	v4 := r.Place[1]
 	v5 := r.Place[2]
-	/*line kernels_test.go:105*/ v6 := r.Place[3] * v2
-	/*line kernels_test.go:105*/ v7 := r.Place[4] * v3
-	/*line kernels_test.go:105*/ v8 := r.Place[5] * r.Place[8]
-	/*line kernels_test.go:106*/ v9 := (v7 + v4) * 7
-	/*line kernels_test.go:106*/ v10 := (v8 + v5) * 31
+	/*line kernels_test.go:111*/ v6 := r.Place[3] * v2
+	/*line kernels_test.go:111*/ v7 := r.Place[4] * v3
+	/*line kernels_test.go:111*/ v8 := r.Place[5] * r.Place[8]
+	/*line kernels_test.go:112*/ v9 := (v7 + v4) * 7
+	/*line kernels_test.go:112*/ v10 := (v8 + v5) * 31
 	v11 := r.Args[0].Address + v6*8 + v7*56 + v4*56 + v8*248 + v5*248
 	v12 := r.Args[1].Address
 	v13 := (v5*v3+v4)*v2 + j
@@ -4432,14 +4485,14 @@ func _sumByThreadsRow(r *_row.State, j, end int) int {
 	end = _row.Before(j, end, v13, 45)
 	total := *_row.At[int](v12)
 	total2 := *_row.At[bool](v15)
-	/*line kernels_test.go:105*/ for ; j < end; j++ {
-		/*line kernels_test.go:106*/ v16 := v6 + j + v9 + v10
-		/*line kernels_test.go:106*/ if uint64(v16) >= uint64(v1) {
+	/*line kernels_test.go:111*/ for ; j < end; j++ {
+		/*line kernels_test.go:112*/ v16 := v6 + j + v9 + v10
+		/*line kernels_test.go:112*/ if uint64(v16) >= uint64(v1) {
 			return r.Fail(0, j, v16, v1)
 		}
-		/*line kernels_test.go:106*/ v17 := *_row.At[int](v11 + j*8)
-		/*line kernels_test.go:107*/ total = total + v17
-		/*line kernels_test.go:108*/ total2 = _row.Or(total2, v14)
+		/*line kernels_test.go:112*/ v17 := *_row.At[int](v11 + j*8)
+		/*line kernels_test.go:113*/ total = total + v17
+		/*line kernels_test.go:114*/ total2 = _row.Or(total2, v14)
 	}
 	*_row.At[int](v12) = total
 	*_row.At[bool](v15) = total2
@@ -4453,17 +4506,17 @@ func _drawTicketsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Place[3]
 	v3 := r.Scratch + v2%4*4
-	/*line kernels_test.go:116*/ v4 := v2 * r.Place[6]
+	/*line kernels_test.go:122*/ v4 := v2 * r.Place[6]
 	v5 := r.Args[0].Address + v4*4
-	/*line kernels_test.go:115*/ for ; j < end; j++ {
-		/*line kernels_test.go:115*/ v6 := *_row.At[int32](v3)
-		/*line kernels_test.go:115*/ *_row.At[int32](v3) = v6 + 1
-		/*line kernels_test.go:116*/ v7 := int(v6)
-		/*line kernels_test.go:116*/ v8 := v4 + v7
-		/*line kernels_test.go:116*/ if uint64(v8) >= uint64(v1) {
+	/*line kernels_test.go:121*/ for ; j < end; j++ {
+		/*line kernels_test.go:121*/ v6 := *_row.At[int32](v3)
+		/*line kernels_test.go:121*/ *_row.At[int32](v3) = v6 + 1
+		/*line kernels_test.go:122*/ v7 := int(v6)
+		/*line kernels_test.go:122*/ v8 := v4 + v7
+		/*line kernels_test.go:122*/ if uint64(v8) >= uint64(v1) {
 			return r.Fail(1, j, v8, v1)
 		}
-		/*line kernels_test.go:116*/ *_row.At[int32](v5 + v7*4) = *_row.At[int32](v5 + v7*4) + 1
+		/*line kernels_test.go:122*/ *_row.At[int32](v5 + v7*4) = *_row.At[int32](v5 + v7*4) + 1
 	}
 	return j
 }
@@ -4474,27 +4527,27 @@ func _drawTicketsRow(r *_row.State, j, end int) int {
 func _reverseBlockRow(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[0].Extents[0]
-	/*line kernels_test.go:123*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	/*line kernels_test.go:129*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	v4 := r.Scratch
 	v5 := v4 + r.Lane
-	/*line kernels_test.go:126*/ v6 := r.Place[3] * v1
+	/*line kernels_test.go:132*/ v6 := r.Place[3] * v1
 	v7 := r.Args[0].Address + v6*8
 	v8 := v4 + v3*8
-	/*line kernels_test.go:123*/ for ; j < end; j++ {
-		/*line kernels_test.go:123*/ v9 := v3 + j
-		/*line kernels_test.go:123*/ if v9%5 == 0 {
-			/*line kernels_test.go:124*/ *_row.At[bool](v5 + j*1 + 640) = _row.True
+	/*line kernels_test.go:129*/ for ; j < end; j++ {
+		/*line kernels_test.go:129*/ v9 := v3 + j
+		/*line kernels_test.go:129*/ if v9%5 == 0 {
+			/*line kernels_test.go:130*/ *_row.At[bool](v5 + j*1 + 640) = _row.True
 			continue
 		}
-		/*line kernels_test.go:126*/ v10 := v6 + j
-		/*line kernels_test.go:126*/ if uint64(v10) >= uint64(v2) {
+		/*line kernels_test.go:132*/ v10 := v6 + j
+		/*line kernels_test.go:132*/ if uint64(v10) >= uint64(v2) {
 			return r.Fail(0, j, v10, v2)
 		}
-		/*line kernels_test.go:126*/ if uint64(v9) >= 70 {
+		/*line kernels_test.go:132*/ if uint64(v9) >= 70 {
 			return r.Fail(1, j, v9, 70)
 		}
-		/*line kernels_test.go:126*/ *_row.At[int](v8 + j*8) = *_row.At[int](v7 + j*8)
-		/*line kernels_test.go:126*/ *_row.At[bool](v4 + 1728) = _row.True
+		/*line kernels_test.go:132*/ *_row.At[int](v8 + j*8) = *_row.At[int](v7 + j*8)
+		/*line kernels_test.go:132*/ *_row.At[bool](v4 + 1728) = _row.True
 	}
 	return j
 }
@@ -4506,19 +4559,19 @@ func _reverseBlockRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane
 	v3 := r.Place[6]
-	/*line kernels_test.go:123*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v3
-	/*line kernels_test.go:128*/ v5 := v3 - 1
+	/*line kernels_test.go:129*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v3
+	/*line kernels_test.go:134*/ v5 := v3 - 1
 	v6 := v1 + v3*8 + v4*-8
 	v7 := r.Args[0].Address + r.Place[3]*v3*8
-	/*line kernels_test.go:123*/ for ; j < end; j++ {
-		/*line kernels_test.go:123*/ if *_row.At[bool](v2 + j*1 + 640) {
+	/*line kernels_test.go:129*/ for ; j < end; j++ {
+		/*line kernels_test.go:129*/ if *_row.At[bool](v2 + j*1 + 640) {
 			continue
 		}
-		/*line kernels_test.go:128*/ v8 := v5 - (v4 + j)
-		/*line kernels_test.go:128*/ if uint64(v8) >= 70 {
+		/*line kernels_test.go:134*/ v8 := v5 - (v4 + j)
+		/*line kernels_test.go:134*/ if uint64(v8) >= 70 {
 			return r.Fail(2, j, v8, 70)
 		}
-		/*line kernels_test.go:128*/ *_row.At[int](v7 + j*8) = *_row.At[int](v6 + j*-8 - 8)
+		/*line kernels_test.go:134*/ *_row.At[int](v7 + j*8) = *_row.At[int](v6 + j*-8 - 8)
 	}
 	return j
 }
@@ -4543,29 +4596,29 @@ func _sumReversedRow(r *_row.State, j, end int) int {
 	v1 := r.Place[6]
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Args[1].Address
-	/*line kernels_test.go:136*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	/*line kernels_test.go:142*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
 	v5 := r.Scratch
 	v6 := v5 + r.Lane
-	/*line kernels_test.go:139*/ v7 := r.Place[3] * v1
+	/*line kernels_test.go:145*/ v7 := r.Place[3] * v1
 	v8 := r.Args[0].Address + v7*8
 	v9 := v5 + v4*8
 	total := *_row.At[int](v3)
-	/*line kernels_test.go:135*/ for ; j < end; j++ {
-		/*line kernels_test.go:135*/ total = total + 1
-		/*line kernels_test.go:136*/ v10 := v4 + j
-		/*line kernels_test.go:136*/ if v10%5 == 0 {
-			/*line kernels_test.go:137*/ *_row.At[bool](v6 + j*1 + 640) = _row.True
+	/*line kernels_test.go:141*/ for ; j < end; j++ {
+		/*line kernels_test.go:141*/ total = total + 1
+		/*line kernels_test.go:142*/ v10 := v4 + j
+		/*line kernels_test.go:142*/ if v10%5 == 0 {
+			/*line kernels_test.go:143*/ *_row.At[bool](v6 + j*1 + 640) = _row.True
 			continue
 		}
-		/*line kernels_test.go:139*/ v11 := v7 + j
-		/*line kernels_test.go:139*/ if uint64(v11) >= uint64(v2) {
+		/*line kernels_test.go:145*/ v11 := v7 + j
+		/*line kernels_test.go:145*/ if uint64(v11) >= uint64(v2) {
 			return r.Fail(0, j, v11, v2)
 		}
-		/*line kernels_test.go:139*/ if uint64(v10) >= 70 {
+		/*line kernels_test.go:145*/ if uint64(v10) >= 70 {
 			return r.Fail(1, j, v10, 70)
 		}
-		/*line kernels_test.go:139*/ *_row.At[int](v9 + j*8) = *_row.At[int](v8 + j*8)
-		/*line kernels_test.go:139*/ *_row.At[bool](v5 + 1728) = _row.True
+		/*line kernels_test.go:145*/ *_row.At[int](v9 + j*8) = *_row.At[int](v8 + j*8)
+		/*line kernels_test.go:145*/ *_row.At[bool](v5 + 1728) = _row.True
 	}
 	*_row.At[int](v3) = total
 	return j
@@ -4578,21 +4631,21 @@ func _sumReversedRow2(r *_row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane
 	v3 := r.Place[6]
-	/*line kernels_test.go:136*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v3
-	/*line kernels_test.go:141*/ v5 := v3 - 1
+	/*line kernels_test.go:142*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v3
+	/*line kernels_test.go:147*/ v5 := v3 - 1
 	v6 := v1 + v3*8 + v4*-8
 	v7 := r.Args[1].Address
 	total := *_row.At[int](v7)
-	/*line kernels_test.go:136*/ for ; j < end; j++ {
-		/*line kernels_test.go:136*/ if *_row.At[bool](v2 + j*1 + 640) {
+	/*line kernels_test.go:142*/ for ; j < end; j++ {
+		/*line kernels_test.go:142*/ if *_row.At[bool](v2 + j*1 + 640) {
 			continue
 		}
-		/*line kernels_test.go:136*/ v8 := v4 + j
-		/*line kernels_test.go:141*/ v9 := v5 - v8
-		/*line kernels_test.go:141*/ if uint64(v9) >= 70 {
+		/*line kernels_test.go:142*/ v8 := v4 + j
+		/*line kernels_test.go:147*/ v9 := v5 - v8
+		/*line kernels_test.go:147*/ if uint64(v9) >= 70 {
 			return r.Fail(2, j, v9, 70)
 		}
-		/*line kernels_test.go:141*/ total = total + v8**_row.At[int](v6 + j*-8 - 8)
+		/*line kernels_test.go:147*/ total = total + v8**_row.At[int](v6 + j*-8 - 8)
 	}
 	*_row.At[int](v7) = total
 	return j
@@ -4619,12 +4672,12 @@ func _gatherRow(r *_row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
-	/*line kernels_test.go:213*/ for ; j < end; j++ {
-		/*line kernels_test.go:213*/ v5 := *_row.At[int](v2 + j*8)
-		/*line kernels_test.go:213*/ if uint64(v5) >= uint64(v1) {
+	/*line kernels_test.go:219*/ for ; j < end; j++ {
+		/*line kernels_test.go:219*/ v5 := *_row.At[int](v2 + j*8)
+		/*line kernels_test.go:219*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(1, j, v5, v1)
 		}
-		/*line kernels_test.go:213*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
+		/*line kernels_test.go:219*/ *_row.At[int](v4 + j*8) = *_row.At[int](v3 + v5*8)
 	}
 	return j
 }
@@ -4636,13 +4689,13 @@ func _divideRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := *_row.At[int](r.Args[2].Address)
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:217*/ v4 := v1 - *_row.At[int](r.Args[1].Address)
-	/*line kernels_test.go:217*/ for ; j < end; j++ {
-		/*line kernels_test.go:217*/ v5 := int32(v4 | (j - v2))
-		/*line kernels_test.go:217*/ if v5 == 0 {
+	/*line kernels_test.go:223*/ v4 := v1 - *_row.At[int](r.Args[1].Address)
+	/*line kernels_test.go:223*/ for ; j < end; j++ {
+		/*line kernels_test.go:223*/ v5 := int32(v4 | (j - v2))
+		/*line kernels_test.go:223*/ if v5 == 0 {
 			return r.Fail(2, j, int(v5), 0)
 		}
-		/*line kernels_test.go:217*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) / v5
+		/*line kernels_test.go:223*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v3 + j*4) / v5
 	}
 	return j
 }
@@ -4659,7 +4712,7 @@ func _panicAtBarrierRow(r *_row.State, j, end int) int {
 	if v2 != v1 {
 		return end
 	}
-	/*line kernels_test.go:223*/ for ; j < end; j++ {
+	/*line kernels_test.go:229*/ for ; j < end; j++ {
 		return r.Fail(0, j, 0, 0)
 	}
 	return j
@@ -4671,8 +4724,8 @@ func _panicAtBarrierRow(r *_row.State, j, end int) int {
 func _panicAtBarrierRow2(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	total := *_row.At[int](v1)
-	/*line kernels_test.go:226*/ for ; j < end; j++ {
-		/*line kernels_test.go:226*/ total = total + 1
+	/*line kernels_test.go:232*/ for ; j < end; j++ {
+		/*line kernels_test.go:232*/ total = total + 1
 	}
 	*_row.At[int](v1) = total
 	return j
@@ -4693,8 +4746,8 @@ func _mirrorRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line kernels_test.go:259*/ for ; j < end; j++ {
-		/*line kernels_test.go:259*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.At[int](v1 + j*-8 - 8) + *_row.At[int](v2))
+	/*line kernels_test.go:265*/ for ; j < end; j++ {
+		/*line kernels_test.go:265*/ *_row.At[int](v3 + j*8) = *_row.At[int](v3 + j*8) + (*_row.At[int](v1 + j*-8 - 8) + *_row.At[int](v2))
 	}
 	return j
 }
@@ -4706,8 +4759,8 @@ func _copyGridRow(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:262*/ for ; j < end; j++ {
-		/*line kernels_test.go:262*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v2 + j*4)
+	/*line kernels_test.go:268*/ for ; j < end; j++ {
+		/*line kernels_test.go:268*/ *_row.At[int32](v3 + j*4) = *_row.At[int32](v2 + j*4)
 	}
 	return j
 }
@@ -4723,8 +4776,8 @@ func _spreadRow(r *_row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:266*/ for ; j < end; j++ {
-		/*line kernels_test.go:266*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v4 + j*4) + *_row.At[int32](v5 + j*4)*3 + *_row.At[int32](v6 + j*4 - 4)*5 + *_row.At[int32](v6 + j*4 + 4)*7
+	/*line kernels_test.go:272*/ for ; j < end; j++ {
+		/*line kernels_test.go:272*/ *_row.At[int32](v7 + j*4) = *_row.At[int32](v4 + j*4) + *_row.At[int32](v5 + j*4)*3 + *_row.At[int32](v6 + j*4 - 4)*5 + *_row.At[int32](v6 + j*4 + 4)*7
 	}
 	return j
 }
@@ -4737,9 +4790,9 @@ func _halveRow(r *_row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *_row.At[float64](v3)
-	/*line kernels_test.go:294*/ for ; j < end; j++ {
-		/*line kernels_test.go:294*/ *_row.At[float32](v1 + j*4) = float32(float32(int(*_row.At[float32](v1 + j*4)+float32(*_row.At[float32](v2)/4))%1000) / 2)
-		/*line kernels_test.go:295*/ total = total + float64(*_row.At[float32](v1 + j*4))
+	/*line kernels_test.go:300*/ for ; j < end; j++ {
+		/*line kernels_test.go:300*/ *_row.At[float32](v1 + j*4) = float32(float32(int(*_row.At[float32](v1 + j*4)+float32(*_row.At[float32](v2)/4))%1000) / 2)
+		/*line kernels_test.go:301*/ total = total + float64(*_row.At[float32](v1 + j*4))
 	}
 	*_row.At[float64](v3) = total
 	return j
@@ -4752,13 +4805,13 @@ func _creepRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	/*line kernels_test.go:306*/ for ; j < end; j++ {
-		/*line kernels_test.go:306*/ v4 := *_row.At[int](v2)
-		/*line kernels_test.go:306*/ v5 := j + v4
-		/*line kernels_test.go:306*/ if uint64(v5) >= uint64(v1) {
+	/*line kernels_test.go:312*/ for ; j < end; j++ {
+		/*line kernels_test.go:312*/ v4 := *_row.At[int](v2)
+		/*line kernels_test.go:312*/ v5 := j + v4
+		/*line kernels_test.go:312*/ if uint64(v5) >= uint64(v1) {
 			return r.Fail(0, j, v5, v1)
 		}
-		/*line kernels_test.go:306*/ *_row.At[int](v3 + v4*8 + j*8) = *_row.At[int](v3 + v4*8 + j*8) + 1
+		/*line kernels_test.go:312*/ *_row.At[int](v3 + v4*8 + j*8) = *_row.At[int](v3 + v4*8 + j*8) + 1
 	}
 	return j
 }
@@ -4770,8 +4823,8 @@ func _sumGridRow(r *_row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	total := *_row.At[int](v2)
-	/*line kernels_test.go:329*/ for ; j < end; j++ {
-		/*line kernels_test.go:329*/ total = total + int(*_row.At[int32](v1 + j*4))
+	/*line kernels_test.go:335*/ for ; j < end; j++ {
+		/*line kernels_test.go:335*/ total = total + int(*_row.At[int32](v1 + j*4))
 	}
 	*_row.At[int](v2) = total
 	return j
@@ -4789,10 +4842,10 @@ func _burnRow(r *_row.State, j, end int) int {
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v7 := r.Args[2].Address
 	total := *_row.At[bool](v7)
-	/*line kernels_test.go:336*/ for ; j < end; j++ {
-		/*line kernels_test.go:336*/ v8 := _row.Min(*_row.At[int32](v4 + j*4), *_row.At[int32](v5 + j*4)+*_row.At[int32](v4 + j*4 + 4)) / 2
-		/*line kernels_test.go:337*/ *_row.At[int32](v6 + j*4) = v8
-		/*line kernels_test.go:338*/ total = _row.Or(total, 0 < v8)
+	/*line kernels_test.go:342*/ for ; j < end; j++ {
+		/*line kernels_test.go:342*/ v8 := _row.Min(*_row.At[int32](v4 + j*4), *_row.At[int32](v5 + j*4)+*_row.At[int32](v4 + j*4 + 4)) / 2
+		/*line kernels_test.go:343*/ *_row.At[int32](v6 + j*4) = v8
+		/*line kernels_test.go:344*/ total = _row.Or(total, 0 < v8)
 	}
 	*_row.At[bool](v7) = total
 	return j

@@ -131,9 +131,9 @@ func _relaxVector(r *_row.State, j, end int) int {
 		w := _vector.Of32(0x3)
 		w2 := _vector.Of32(0x5)
 		w3 := _vector.Of32(0x7)
-		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:20*/ v8 := _vector.Add32(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v2+j*4, 0, 0), _vector.Load(v5, j*4, 0)), _vector.Mul32(_vector.Load(v6, j*4, 0), w)), _vector.Mul32(_vector.Load(v7, j*4, -4), w2)), _vector.Mul32(_vector.Load(v7, j*4, 4), w3))
-			/*line kernels_test.go:20*/ _vector.Store(v2+j*4, 0, 0, v8)
+		/*line kernels_test.go:26*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:26*/ v8 := _vector.Add32(_vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v2+j*4, 0, 0), _vector.Load(v5, j*4, 0)), _vector.Mul32(_vector.Load(v6, j*4, 0), w)), _vector.Mul32(_vector.Load(v7, j*4, -4), w2)), _vector.Mul32(_vector.Load(v7, j*4, 4), w3))
+			/*line kernels_test.go:26*/ _vector.Store(v2+j*4, 0, 0, v8)
 		}
 		return j
 	})
@@ -147,15 +147,15 @@ func _numberVector(r *_row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line kernels_test.go:25*/ v4 := v1*10000 + v2*100
+	/*line kernels_test.go:31*/ v4 := v1*10000 + v2*100
 	last := end - 8
 	if end-j < 8 {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Count32()
-		/*line kernels_test.go:25*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:25*/ _vector.Store(v3+j*4, 0, 0, _vector.Add32(_vector.Load(v3, j*4, 0), _vector.Add32(_vector.Of32(uint32(v4+j)), w)))
+		/*line kernels_test.go:31*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:31*/ _vector.Store(v3+j*4, 0, 0, _vector.Add32(_vector.Load(v3, j*4, 0), _vector.Add32(_vector.Of32(uint32(v4+j)), w)))
 		}
 		return j
 	})
@@ -177,8 +177,8 @@ func _sumVector(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of64(0x0)
 		totals := w
-		/*line kernels_test.go:70*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:70*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
+		/*line kernels_test.go:76*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:76*/ totals = _vector.Add64(totals, _vector.Load(v1+j*8, 0, 0))
 		}
 		_vector.Save(&saved, totals)
 		return j
@@ -209,10 +209,10 @@ func _voteVector(r *_row.State, j, end int) int {
 		w3 := _vector.Of32(0xffffffff)
 		totals := w2
 		totals2 := w3
-		/*line kernels_test.go:97*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:97*/ v4 := *_row.At[int](v1)
-			/*line kernels_test.go:97*/ totals = _vector.Or(totals, _vector.Eq64(_vector.Add64(_vector.Of64(uint64(j)), w), _vector.Of64(uint64(v4))))
-			/*line kernels_test.go:98*/ totals2 = _vector.And(totals2, _vector.Not(_vector.Eq64(_vector.Add64(_vector.Of64(uint64(j)), w), _vector.Of64(uint64(v4+1)))))
+		/*line kernels_test.go:103*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:103*/ v4 := *_row.At[int](v1)
+			/*line kernels_test.go:103*/ totals = _vector.Or(totals, _vector.Eq64(_vector.Add64(_vector.Of64(uint64(j)), w), _vector.Of64(uint64(v4))))
+			/*line kernels_test.go:104*/ totals2 = _vector.And(totals2, _vector.Not(_vector.Eq64(_vector.Add64(_vector.Of64(uint64(j)), w), _vector.Of64(uint64(v4+1)))))
 		}
 		total = _row.Or(total, _vector.Any(totals))
 		total2 = _row.And(total2, !_vector.Any(_vector.Not(totals2)))
@@ -232,9 +232,9 @@ func _sumByThreadsVector(r *_row.State, j, end int) int {
 	v3 := r.Place[7]
 	v4 := r.Place[1]
 	v5 := r.Place[2]
-	/*line kernels_test.go:105*/ v6 := r.Place[3] * v2
-	/*line kernels_test.go:105*/ v7 := r.Place[4] * v3
-	/*line kernels_test.go:105*/ v8 := r.Place[5] * r.Place[8]
+	/*line kernels_test.go:111*/ v6 := r.Place[3] * v2
+	/*line kernels_test.go:111*/ v7 := r.Place[4] * v3
+	/*line kernels_test.go:111*/ v8 := r.Place[5] * r.Place[8]
 	v9 := v6 + v7*7 + v4*7 + v8*31 + v5*31 + j
 	v10 := r.Args[0].Address + v6*8 + v7*56 + v4*56 + v8*248 + v5*248
 	v11 := r.Args[1].Address
@@ -260,10 +260,10 @@ func _sumByThreadsVector(r *_row.State, j, end int) int {
 		w3 := _vector.Of32(0x0)
 		totals := w2
 		totals2 := w3
-		/*line kernels_test.go:106*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:106*/ v15 := _vector.Load(v10+j*8, 0, 0)
-			/*line kernels_test.go:107*/ totals = _vector.Add64(totals, v15)
-			/*line kernels_test.go:108*/ totals2 = _vector.Or(totals2, w)
+		/*line kernels_test.go:112*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:112*/ v15 := _vector.Load(v10+j*8, 0, 0)
+			/*line kernels_test.go:113*/ totals = _vector.Add64(totals, v15)
+			/*line kernels_test.go:114*/ totals2 = _vector.Or(totals2, w)
 		}
 		_vector.Save(&saved, totals)
 		total2 = _row.Or(total2, _vector.Any(totals2))
@@ -295,7 +295,7 @@ func _panicAtBarrierVector(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 	indices:
-		/*line kernels_test.go:223*/ for ; j <= last; j += 8 {
+		/*line kernels_test.go:229*/ for ; j <= last; j += 8 {
 			break indices
 		}
 		return j
@@ -318,8 +318,8 @@ func _panicAtBarrierVector2(r *_row.State, j, end int) int {
 		w := _vector.Of64(0x1)
 		w2 := _vector.Of64(0x0)
 		totals := w2
-		/*line kernels_test.go:226*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:226*/ totals = _vector.Add64(totals, w)
+		/*line kernels_test.go:232*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:232*/ totals = _vector.Add64(totals, w)
 		}
 		_vector.Save(&saved, totals)
 		return j
@@ -344,8 +344,8 @@ func _mirrorVector(r *_row.State, j, end int) int {
 	}
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(0xffffffff)
-		/*line kernels_test.go:259*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:259*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Add64(_vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), _vector.Of64(uint64(*_row.At[int](v2))))))
+		/*line kernels_test.go:265*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:265*/ _vector.Store(v3+j*8, 0, 0, _vector.Add64(_vector.Load(v3, j*8, 0), _vector.Add64(_vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), _vector.Of64(uint64(*_row.At[int](v2))))))
 		}
 		return j
 	})
@@ -364,8 +364,8 @@ func _copyGridVector(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line kernels_test.go:262*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:262*/ _vector.Store(v3+j*4, 0, 0, _vector.Load(v2, j*4, 0))
+		/*line kernels_test.go:268*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:268*/ _vector.Store(v3+j*4, 0, 0, _vector.Load(v2, j*4, 0))
 		}
 		return j
 	})
@@ -391,8 +391,8 @@ func _spreadVector(r *_row.State, j, end int) int {
 		w := _vector.Of32(0x3)
 		w2 := _vector.Of32(0x5)
 		w3 := _vector.Of32(0x7)
-		/*line kernels_test.go:266*/ for ; j <= last; j += 8 {
-			/*line kernels_test.go:266*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v4, j*4, 0), _vector.Mul32(_vector.Load(v5, j*4, 0), w)), _vector.Mul32(_vector.Load(v6, j*4, -4), w2)), _vector.Mul32(_vector.Load(v6, j*4, 4), w3)))
+		/*line kernels_test.go:272*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:272*/ _vector.Store(v7+j*4, 0, 0, _vector.Add32(_vector.Add32(_vector.Add32(_vector.Load(v4, j*4, 0), _vector.Mul32(_vector.Load(v5, j*4, 0), w)), _vector.Mul32(_vector.Load(v6, j*4, -4), w2)), _vector.Mul32(_vector.Load(v6, j*4, 4), w3)))
 		}
 		return j
 	})
@@ -413,13 +413,13 @@ func _creepVector(r *_row.State, j, end int) int {
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of64(0x1)
 	indices:
-		/*line kernels_test.go:306*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:306*/ v4 := *_row.At[int](v2)
-			/*line kernels_test.go:306*/ v5 := j + v4
-			/*line kernels_test.go:306*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
+		/*line kernels_test.go:312*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:312*/ v4 := *_row.At[int](v2)
+			/*line kernels_test.go:312*/ v5 := j + v4
+			/*line kernels_test.go:312*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
 				break indices
 			}
-			/*line kernels_test.go:306*/ _vector.Store(v3+v4*8+j*8, 0, 0, _vector.Add64(_vector.Load(v3, v4*8, j*8), w))
+			/*line kernels_test.go:312*/ _vector.Store(v3+v4*8+j*8, 0, 0, _vector.Add64(_vector.Load(v3, v4*8, j*8), w))
 		}
 		return j
 	})
@@ -442,8 +442,8 @@ func _sumGridVector(r *_row.State, j, end int) int {
 		w := _vector.Of64(0x20)
 		w2 := _vector.Of64(0x0)
 		totals := w2
-		/*line kernels_test.go:329*/ for ; j <= last; j += 4 {
-			/*line kernels_test.go:329*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w))
+		/*line kernels_test.go:335*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:335*/ totals = _vector.Add64(totals, _vector.ShrS64(_vector.Spread(_vector.LoadHalf(v1+j*4, 0, 0)), w))
 		}
 		_vector.Save(&saved, totals)
 		return j

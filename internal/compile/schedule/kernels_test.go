@@ -16,6 +16,12 @@ import (
 func blend[T uint8 | float32 | int](i kernel.Index, y, x []T) { y[i] += 2*x[i] + x[i+1] }
 
 //braid:kernel
+func swapParts(i, j kernel.Index, m kernel.Mat[[2]int32]) {
+	element := m.At(i, j)
+	m.Set(i, j, [2]int32{element[1], element[0]})
+}
+
+//braid:kernel
 func relax(i, j kernel.Index, next, a kernel.Mat[int32]) {
 	next.Set(i, j, next.At(i, j)+a.At(i-1, j)+3*a.At(i+1, j)+5*a.At(i, j-1)+7*a.At(i, j+1))
 }

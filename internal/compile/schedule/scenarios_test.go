@@ -33,6 +33,14 @@ var scenarios = []scenario{
 		const n = 2500
 		return blendOp(braid.Span(0, n), counting[int](a, n+1).View(braid.Span(1, n+1)), counting[int](a, n+1))
 	}},
+	{name: "aligned elements in misaligned rows", task: launch, has: []string{"global.x2"}, lacks: []string{"x4"}, build: func(a *arrays) braid.Op {
+		pairs := braid.Reinterpret[[2]int32](counting[int32](a, 5, 14))
+		return swapPartsOp(pairs.Range(), pairs)
+	}},
+	{name: "misaligned elements", task: launch, lacks: []string{"x2", "x4"}, build: func(a *arrays) braid.Op {
+		pairs := braid.Reinterpret[[2]int32](counting[int32](a, 71).View(braid.Span(1, 71)).Reshape(5, 14))
+		return swapPartsOp(pairs.Range(), pairs)
+	}},
 	{name: "two dimensions", task: launch, build: func(a *arrays) braid.Op {
 		grid := counting[int32](a, 11, 13)
 		return relaxOp(grid.Range().Inner(1), counting[int32](a, 11, 13), grid)

@@ -29,6 +29,9 @@ type Shape struct {
 	Small bool
 	// Aligned is set if the rows of all arrays, other than single scalars, start at multiples of [ir.VectorBytes].
 	Aligned bool
+	// AlignedElements is set if each element of those arrays starts at a multiple of the widest vector that divides its size.
+	// The parts of one element can then be a vector, even if the rows are not Aligned.
+	AlignedElements bool
 	// Prefix is set if a count in memory says how many indices run. Loops is then set too.
 	Prefix Prefix
 	// Team, if it exists, runs each index. The batch is then Single, and a block has whole teams and whole warps.

@@ -145,11 +145,16 @@ func (f *vectorFinder) merge(g group, members []*ir.Value) {
 // alignment returns a power of two that divides a family's address, or 1 if it is not to have vectors.
 func (b *bodyWriter) alignment(f family) int {
 	p := b.source.Params[f.param]
-	isUnalignedArray := p.Role == ir.Array && (!b.Shape.Aligned || p.Operands() == 0)
-	if p.Role == ir.Scalar || isUnalignedArray || b.Replicated {
+	isArray := p.Role == ir.Array
+	switch {
+	case p.Role == ir.Scalar, isArray && p.Operands() == 0, b.Replicated:
 		return 1
+	case !isArray || b.Shape.Aligned:
+		return min(powerOfTwoIn(p.Size()*b.knownFactor(f.column, 0)), b.knownFactor(f.field, 0))
+	case b.Shape.AlignedElements:
+		return min(powerOfTwoIn(p.Size()), b.knownFactor(f.field, 0))
 	}
-	return min(powerOfTwoIn(p.Size()*b.knownFactor(f.column, 0)), b.knownFactor(f.field, 0))
+	return 1
 }
 
 // powerOfTwoIn returns the greatest power of two, up to [ir.VectorBytes], that divides n.
