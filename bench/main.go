@@ -47,6 +47,7 @@ var workloads = []workload{
 	{"topk", topK},
 	{"matmul", matmul},
 	{"gemm", gemm},
+	{"fft", fourierTransforms},
 	{"nbody", nbody},
 	{"histogram", histogram},
 	{"tree", tree},
