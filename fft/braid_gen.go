@@ -18,9 +18,9 @@ package . fft unchecked
 	lines bluestein.go fillChirp=1:51,25:52,32:53,53:54,62:55,77:56,90:58,98:59,105:60 weigh=1:71,45:72,52:73,68:74,91:76
 	lines butterfly.go butterfly=1:9,16:10,21:11,23:12,38:13,40:14,61:15,63:16,90:17,92:18,125:19,127:20,131:21,133:22,137:23,139:24,143:25,145:26,149:27,151:28,155:29,157:30 butterfly16=1:61,16:62,23:63,48:64,67:65,86:66,105:67,124:68,143:69,173:70,204:71 butterfly2=1:34,23:35 butterfly8=1:50,16:51,35:52,54:53,65:54,79:55,93:56 pair.timesEighthRoot=1:47
 	lines butterflyodd.go butterfly10=1:90,16:91,27:92,38:93,49:94,60:95,71:96,94:97 butterfly3=1:17,25:18,33:19,40:20,56:21 butterfly5=1:24,29:25,31:26,36:27,42:29,49:30,56:31,75:32,88:33,100:34,105:36,114:37,124:38 butterfly6=1:81,16:82,27:83,38:84,49:85,64:86 butterfly7=1:41,16:42,18:43,23:44,29:45,35:47,40:48,51:49,62:50,73:51,94:52,112:53,129:54,134:56,151:57,166:58,183:59 butterfly9=1:63,16:64,18:65,23:66,28:67,34:69,59:70,74:71,89:72,104:73,119:74,142:75 pair.plusScaled=1:13,25:14
-	lines cpu.go linesOf=1:63,27:64 passOf2To4=1:83,36:84,50:85,52:86,66:87,82:88,96:89,112:90,126:91 passOf5=1:97,36:98,50:99 passOf8=1:104,36:105,50:106 transformLine=1:68,41:69,56:70,65:71,79:72,91:73,110:76,114:77
-	lines direct.go sumDirectly=1:24,50:25,60:26,68:27,83:28,97:30,104:31,107:32,114:33,141:34,144:35,160:37
-	lines divisor.go divisor.divide=1:25,18:26,33:27,44:28 smallDivisor.divide=1:41,18:42,31:43
+	lines cpu.go linesOf=1:61,27:62 passOf2To4=1:81,36:82,50:83,52:84,66:85,82:86,96:87,112:88,126:89 passOf5=1:95,36:96,50:97 passOf8=1:102,36:103,50:104 passOfPrime=1:111,36:112,42:113,56:114,70:115,87:116,100:117,114:118,140:120,145:121,148:122,160:123,177:124,186:126,205:128,217:129,225:130,236:131,248:132,257:133,271:134,286:136,293:137,312:138 transformLine=1:66,41:67,56:68,65:69,79:70,91:71,110:74,114:75
+	lines direct.go sumDirectly=1:24,50:25,60:26,68:27,83:28,97:30,104:31,107:32,114:33,141:34,150:36
+	lines divisor.go divisor.divide=1:25,18:26,33:27,44:28 smallDivisor.divide=1:41,18:42,31:43 sumModulo=1:47
 	lines pair.go direction.enter=1:44 direction.leave=1:46,22:47 isSingle=1:9 pair.conjugate=1:23 pair.negated=1:22 pair.plus=1:15 pair.scaled=1:21 pair.times=1:17,22:18 pair.timesMinusI=1:24
 	lines pass.go lineFinder.inSrc=1:66,16:67,26:68 load=1:82,33:83,37:84 store=1:88,33:89,37:90
 	lines real.go convert=1:70,36:71,48:72,56:73,61:74,73:75,76:76,84:77,96:79,111:80,116:81,121:83,139:84,161:85,169:86,184:88 mirror=1:102,33:103,42:104,51:105,63:106,65:107,73:108,78:109,82:110,88:112 narrow=1:95,28:96 widen=1:92
@@ -3084,6 +3084,629 @@ b15:
 	}
 }}
 
+// passOfPrimeOp returns an op that runs passOfPrime for each index of r.
+func passOfPrimeOp[F float](r braid.Range, dst *braid.Array[pair[F]], src *braid.Array[pair[F]], roots *braid.Array[pair[F]], p cpuPass[F]) braid.Op {
+	return _passOfPrimeKernel.Get()[abi.Kind[F]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(roots), abi.Value(p))
+}
+
+var _passOfPrimeKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "passOfPrime" 1
+array "dst" 8 3
+array "src" 8 3
+array "roots" 8 1
+scalar "p" 88
+local "sums" 248
+local "differences" 248
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	v6 = const i64 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = extent i64 p2 0
+	v11 = const i64 4
+	line "passOfPrime" 3
+	v12 = load i64 p3 v1
+	v13 = const i64 8
+	v14 = load u64 p3 v13
+	v15 = const i64 16
+	v16 = load u32 p3 v15
+	v17 = const i64 24
+	v18 = load i64 p3 v17
+	v19 = const i64 32
+	v20 = load u64 p3 v19
+	v21 = const i64 40
+	v22 = load u32 p3 v21
+	v23 = const i64 56
+	v24 = load u64 p3 v23
+	v25 = const i64 64
+	v26 = load u32 p3 v25
+	v27 = const i64 72
+	v28 = load i64 p3 v27
+	v29 = const i64 80
+	v30 = load f32 p3 v29
+	v31 = const i64 84
+	v32 = load f32 p3 v31
+	v33 = const f32 0
+	line "passOfPrime" 45
+	clear p4
+	clear p5
+	v34 = const i64 256
+	line "linesOf" 29
+	v35 = mul i64 v0 v34
+	v36 = add i64 v0 v2
+	v37 = mul i64 v36 v34
+	v38 = mul i64 v7 v9
+	v39 = min i64 v37 v38
+	jump b1 v35
+b1:
+	v40 = phi i64
+	line "passOfPrime" 65
+	v41 = lt bool v40 v39
+	branch b2 b12 v41
+b2:
+	line "divisor.divide" 26
+	v42 = convert u64 v40
+	v43 = const u64 1
+	v44 = shl u64 v42 v43
+	v45 = mulhigh u64 v44 v14
+	v46 = const u32 63
+	line "divisor.divide" 42
+	v47 = and u32 v16 v46
+	v48 = convert u64 v47
+	v49 = shr u64 v45 v48
+	v50 = convert i64 v49
+	line "divisor.divide" 49
+	v51 = mul i64 v50 v12
+	v52 = sub i64 v40 v51
+	line "divisor.divide" 24
+	v53 = mulhigh u64 v44 v20
+	line "divisor.divide" 42
+	v54 = and u32 v22 v46
+	v55 = convert u64 v54
+	v56 = shr u64 v53 v55
+	v57 = convert i64 v56
+	line "divisor.divide" 49
+	v58 = mul i64 v57 v18
+	v59 = sub i64 v40 v58
+	line "divisor.divide" 26
+	v60 = convert u64 v59
+	v61 = shl u64 v60 v43
+	v62 = mulhigh u64 v61 v24
+	line "divisor.divide" 42
+	v63 = and u32 v26 v46
+	v64 = convert u64 v63
+	v65 = shr u64 v62 v64
+	v66 = convert i64 v65
+	line "passOfPrime" 96
+	v67 = mul i64 v66 v28
+	v68 = const i64 31
+	line "passOfPrime" 125
+	checkindex v50 v7
+	checkindex v1 v8
+	checkindex v52 v9
+	v69 = load f32 p1 v50 v1 v52 v1
+	v70 = load f32 p1 v50 v1 v52 v11
+	line "direction.enter" 33
+	v71 = mul f32 v70 v30
+	line "passOfPrime" 136
+	checkindex v1 v10
+	v72 = load f32 p2 v1 v1
+	v73 = load f32 p2 v1 v11
+	line "pair.times" 30
+	v74 = mul f32 v69 v72
+	v75 = mul f32 v71 v73
+	v76 = sub f32 v74 v75
+	v77 = mul f32 v69 v73
+	v78 = mul f32 v71 v72
+	v79 = add f32 v77 v78
+	jump b3 v2 v76 v79
+b3:
+	v80 = phi i64
+	v81 = phi f32
+	v82 = phi f32
+	line "passOfPrime" 155
+	v83 = div i64 v8 v6
+	v84 = le bool v80 v83
+	branch b4 b5 v84
+b4:
+	line "passOfPrime" 125
+	checkindex v80 v8
+	v85 = load f32 p1 v50 v80 v52 v1
+	v86 = load f32 p1 v50 v80 v52 v11
+	line "direction.enter" 33
+	v87 = mul f32 v86 v30
+	line "passOfPrime" 138
+	v88 = mul i64 v80 v67
+	line "passOfPrime" 136
+	checkindex v88 v10
+	v89 = load f32 p2 v88 v1
+	v90 = load f32 p2 v88 v11
+	line "pair.times" 30
+	v91 = mul f32 v85 v89
+	v92 = mul f32 v87 v90
+	v93 = sub f32 v91 v92
+	v94 = mul f32 v85 v90
+	v95 = mul f32 v87 v89
+	v96 = add f32 v94 v95
+	line "passOfPrime" 175
+	v97 = sub i64 v8 v80
+	line "passOfPrime" 125
+	checkindex v97 v8
+	v98 = load f32 p1 v50 v97 v52 v1
+	v99 = load f32 p1 v50 v97 v52 v11
+	line "direction.enter" 33
+	v100 = mul f32 v99 v30
+	line "passOfPrime" 138
+	v101 = mul i64 v97 v67
+	line "passOfPrime" 136
+	checkindex v101 v10
+	v102 = load f32 p2 v101 v1
+	v103 = load f32 p2 v101 v11
+	line "pair.times" 30
+	v104 = mul f32 v98 v102
+	v105 = mul f32 v100 v103
+	v106 = sub f32 v104 v105
+	v107 = mul f32 v98 v103
+	v108 = mul f32 v100 v102
+	v109 = add f32 v107 v108
+	line "butterfly2" 31
+	v110 = add f32 v93 v106
+	v111 = add f32 v96 v109
+	v112 = sub f32 v93 v106
+	v113 = sub f32 v96 v109
+	line "passOfPrime" 162
+	checkindex v80 v68
+	v114 = mul i64 v80 v13
+	store p4 v114 v110
+	v115 = add i64 v114 v11
+	store p4 v115 v111
+	store p5 v114 v112
+	store p5 v115 v113
+	line "passOfPrime" 184
+	v116 = load f32 p4 v114
+	v117 = load f32 p4 v115
+	line "pair.plus" 30
+	v118 = add f32 v81 v116
+	v119 = add f32 v82 v117
+	line "passOfPrime" 158
+	v120 = add i64 v80 v2
+	line "passOfPrime" 148
+	jump b3 v120 v118 v119
+b5:
+	line "direction.leave" 30
+	v121 = mul f32 v81 v32
+	v122 = mul f32 v30 v32
+	v123 = mul f32 v82 v122
+	line "passOfPrime" 190
+	checkindex v57 v3
+	checkindex v1 v4
+	checkindex v59 v5
+	store p0 v57 v1 v59 v1 v121
+	store p0 v57 v1 v59 v11 v123
+	jump b6 v2
+b6:
+	v124 = phi i64
+	line "passOfPrime" 210
+	v125 = le bool v124 v83
+	branch b7 b11 v125
+b7:
+	line "passOfPrime" 234
+	checkdivisor v8
+	v126 = div i64 v10 v8
+	v127 = mul i64 v124 v126
+	jump b8 v2 v1 v76 v79 v33 v33
+b8:
+	v128 = phi i64
+	v129 = phi i64
+	v130 = phi f32
+	v131 = phi f32
+	v132 = phi f32
+	v133 = phi f32
+	line "passOfPrime" 241
+	v134 = le bool v128 v83
+	branch b9 b10 v134
+b9:
+	line "sumModulo" 22
+	v135 = add i64 v129 v127
+	v136 = convert u64 v135
+	v137 = sub i64 v135 v10
+	v138 = convert u64 v137
+	v139 = min u64 v136 v138
+	v140 = convert i64 v139
+	line "passOfPrime" 264
+	checkindex v128 v68
+	v141 = mul i64 v128 v13
+	v142 = load f32 p4 v141
+	v143 = add i64 v141 v11
+	v144 = load f32 p4 v143
+	line "passOfPrime" 268
+	checkindex v140 v10
+	v145 = load f32 p2 v140 v1
+	line "pair.plusScaled" 37
+	v146 = mul f32 v142 v145
+	v147 = add f32 v130 v146
+	v148 = mul f32 v144 v145
+	v149 = add f32 v131 v148
+	line "passOfPrime" 278
+	v150 = load f32 p5 v141
+	v151 = load f32 p5 v143
+	v152 = load f32 p2 v140 v11
+	v153 = neg f32 v152
+	line "pair.plusScaled" 37
+	v154 = mul f32 v150 v153
+	v155 = add f32 v132 v154
+	v156 = mul f32 v151 v153
+	v157 = add f32 v133 v156
+	line "passOfPrime" 246
+	v158 = add i64 v128 v2
+	line "passOfPrime" 236
+	jump b8 v158 v140 v147 v149 v155 v157
+b10:
+	line "pair.timesMinusI" 25
+	v159 = neg f32 v132
+	line "butterfly2" 31
+	v160 = add f32 v130 v133
+	v161 = add f32 v131 v159
+	v162 = sub f32 v130 v133
+	v163 = sub f32 v131 v159
+	line "direction.leave" 30
+	v164 = mul f32 v160 v32
+	v165 = mul f32 v161 v122
+	line "passOfPrime" 297
+	checkindex v124 v4
+	store p0 v57 v124 v59 v1 v164
+	store p0 v57 v124 v59 v11 v165
+	line "passOfPrime" 321
+	v166 = sub i64 v8 v124
+	line "direction.leave" 30
+	v167 = mul f32 v162 v32
+	v168 = mul f32 v163 v122
+	line "passOfPrime" 316
+	checkindex v166 v4
+	store p0 v57 v166 v59 v1 v167
+	store p0 v57 v166 v59 v11 v168
+	line "passOfPrime" 215
+	v169 = add i64 v124 v2
+	line "passOfPrime" 205
+	jump b6 v169
+b11:
+	line "passOfPrime" 68
+	v170 = add i64 v40 v2
+	line "passOfPrime" 56
+	jump b1 v170
+b12:
+	line "passOfPrime" 68
+	return
+`, func(chunk *abi.Chunk) {
+			dst := abi.Vol[pair[float32]](chunk, 0)
+			src := abi.Vol[pair[float32]](chunk, 1)
+			roots := abi.Slice[pair[float32]](chunk, 2)
+			p := abi.Scalar[cpuPass[float32]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					passOfPrime[float32](i, dst, src, roots, p)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_passOfPrimeRow}, Checks: []int{0, 2, 5, 7, 8, 9, 11, 13, 14}}),
+		"float64": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "passOfPrime" 1
+array "dst" 16 3
+array "src" 16 3
+array "roots" 16 1
+scalar "p" 96
+local "sums" 496
+local "differences" 496
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	v6 = const i64 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = extent i64 p2 0
+	line "passOfPrime" 3
+	v11 = load i64 p3 v1
+	v12 = const i64 8
+	v13 = load u64 p3 v12
+	v14 = const i64 16
+	v15 = load u32 p3 v14
+	v16 = const i64 24
+	v17 = load i64 p3 v16
+	v18 = const i64 32
+	v19 = load u64 p3 v18
+	v20 = const i64 40
+	v21 = load u32 p3 v20
+	v22 = const i64 56
+	v23 = load u64 p3 v22
+	v24 = const i64 64
+	v25 = load u32 p3 v24
+	v26 = const i64 72
+	v27 = load i64 p3 v26
+	v28 = const i64 80
+	v29 = load f64 p3 v28
+	v30 = const i64 88
+	v31 = load f64 p3 v30
+	v32 = const f64 0
+	line "passOfPrime" 45
+	clear p4
+	clear p5
+	v33 = const i64 256
+	line "linesOf" 29
+	v34 = mul i64 v0 v33
+	v35 = add i64 v0 v2
+	v36 = mul i64 v35 v33
+	v37 = mul i64 v7 v9
+	v38 = min i64 v36 v37
+	jump b1 v34
+b1:
+	v39 = phi i64
+	line "passOfPrime" 65
+	v40 = lt bool v39 v38
+	branch b2 b12 v40
+b2:
+	line "divisor.divide" 26
+	v41 = convert u64 v39
+	v42 = const u64 1
+	v43 = shl u64 v41 v42
+	v44 = mulhigh u64 v43 v13
+	v45 = const u32 63
+	line "divisor.divide" 42
+	v46 = and u32 v15 v45
+	v47 = convert u64 v46
+	v48 = shr u64 v44 v47
+	v49 = convert i64 v48
+	line "divisor.divide" 49
+	v50 = mul i64 v49 v11
+	v51 = sub i64 v39 v50
+	line "divisor.divide" 24
+	v52 = mulhigh u64 v43 v19
+	line "divisor.divide" 42
+	v53 = and u32 v21 v45
+	v54 = convert u64 v53
+	v55 = shr u64 v52 v54
+	v56 = convert i64 v55
+	line "divisor.divide" 49
+	v57 = mul i64 v56 v17
+	v58 = sub i64 v39 v57
+	line "divisor.divide" 26
+	v59 = convert u64 v58
+	v60 = shl u64 v59 v42
+	v61 = mulhigh u64 v60 v23
+	line "divisor.divide" 42
+	v62 = and u32 v25 v45
+	v63 = convert u64 v62
+	v64 = shr u64 v61 v63
+	v65 = convert i64 v64
+	line "passOfPrime" 96
+	v66 = mul i64 v65 v27
+	v67 = const i64 31
+	line "passOfPrime" 125
+	checkindex v49 v7
+	checkindex v1 v8
+	checkindex v51 v9
+	v68 = load f64 p1 v49 v1 v51 v1
+	v69 = load f64 p1 v49 v1 v51 v12
+	line "direction.enter" 33
+	v70 = mul f64 v69 v29
+	line "passOfPrime" 136
+	checkindex v1 v10
+	v71 = load f64 p2 v1 v1
+	v72 = load f64 p2 v1 v12
+	line "pair.times" 30
+	v73 = mul f64 v68 v71
+	v74 = mul f64 v70 v72
+	v75 = sub f64 v73 v74
+	v76 = mul f64 v68 v72
+	v77 = mul f64 v70 v71
+	v78 = add f64 v76 v77
+	jump b3 v2 v75 v78
+b3:
+	v79 = phi i64
+	v80 = phi f64
+	v81 = phi f64
+	line "passOfPrime" 155
+	v82 = div i64 v8 v6
+	v83 = le bool v79 v82
+	branch b4 b5 v83
+b4:
+	line "passOfPrime" 125
+	checkindex v79 v8
+	v84 = load f64 p1 v49 v79 v51 v1
+	v85 = load f64 p1 v49 v79 v51 v12
+	line "direction.enter" 33
+	v86 = mul f64 v85 v29
+	line "passOfPrime" 138
+	v87 = mul i64 v79 v66
+	line "passOfPrime" 136
+	checkindex v87 v10
+	v88 = load f64 p2 v87 v1
+	v89 = load f64 p2 v87 v12
+	line "pair.times" 30
+	v90 = mul f64 v84 v88
+	v91 = mul f64 v86 v89
+	v92 = sub f64 v90 v91
+	v93 = mul f64 v84 v89
+	v94 = mul f64 v86 v88
+	v95 = add f64 v93 v94
+	line "passOfPrime" 175
+	v96 = sub i64 v8 v79
+	line "passOfPrime" 125
+	checkindex v96 v8
+	v97 = load f64 p1 v49 v96 v51 v1
+	v98 = load f64 p1 v49 v96 v51 v12
+	line "direction.enter" 33
+	v99 = mul f64 v98 v29
+	line "passOfPrime" 138
+	v100 = mul i64 v96 v66
+	line "passOfPrime" 136
+	checkindex v100 v10
+	v101 = load f64 p2 v100 v1
+	v102 = load f64 p2 v100 v12
+	line "pair.times" 30
+	v103 = mul f64 v97 v101
+	v104 = mul f64 v99 v102
+	v105 = sub f64 v103 v104
+	v106 = mul f64 v97 v102
+	v107 = mul f64 v99 v101
+	v108 = add f64 v106 v107
+	line "butterfly2" 31
+	v109 = add f64 v92 v105
+	v110 = add f64 v95 v108
+	v111 = sub f64 v92 v105
+	v112 = sub f64 v95 v108
+	line "passOfPrime" 162
+	checkindex v79 v67
+	v113 = mul i64 v79 v14
+	store p4 v113 v109
+	v114 = add i64 v113 v12
+	store p4 v114 v110
+	store p5 v113 v111
+	store p5 v114 v112
+	line "passOfPrime" 184
+	v115 = load f64 p4 v113
+	v116 = load f64 p4 v114
+	line "pair.plus" 30
+	v117 = add f64 v80 v115
+	v118 = add f64 v81 v116
+	line "passOfPrime" 158
+	v119 = add i64 v79 v2
+	line "passOfPrime" 148
+	jump b3 v119 v117 v118
+b5:
+	line "direction.leave" 30
+	v120 = mul f64 v80 v31
+	v121 = mul f64 v29 v31
+	v122 = mul f64 v81 v121
+	line "passOfPrime" 190
+	checkindex v56 v3
+	checkindex v1 v4
+	checkindex v58 v5
+	store p0 v56 v1 v58 v1 v120
+	store p0 v56 v1 v58 v12 v122
+	jump b6 v2
+b6:
+	v123 = phi i64
+	line "passOfPrime" 210
+	v124 = le bool v123 v82
+	branch b7 b11 v124
+b7:
+	line "passOfPrime" 234
+	checkdivisor v8
+	v125 = div i64 v10 v8
+	v126 = mul i64 v123 v125
+	jump b8 v2 v1 v75 v78 v32 v32
+b8:
+	v127 = phi i64
+	v128 = phi i64
+	v129 = phi f64
+	v130 = phi f64
+	v131 = phi f64
+	v132 = phi f64
+	line "passOfPrime" 241
+	v133 = le bool v127 v82
+	branch b9 b10 v133
+b9:
+	line "sumModulo" 22
+	v134 = add i64 v128 v126
+	v135 = convert u64 v134
+	v136 = sub i64 v134 v10
+	v137 = convert u64 v136
+	v138 = min u64 v135 v137
+	v139 = convert i64 v138
+	line "passOfPrime" 264
+	checkindex v127 v67
+	v140 = mul i64 v127 v14
+	v141 = load f64 p4 v140
+	v142 = add i64 v140 v12
+	v143 = load f64 p4 v142
+	line "passOfPrime" 268
+	checkindex v139 v10
+	v144 = load f64 p2 v139 v1
+	line "pair.plusScaled" 37
+	v145 = mul f64 v141 v144
+	v146 = add f64 v129 v145
+	v147 = mul f64 v143 v144
+	v148 = add f64 v130 v147
+	line "passOfPrime" 278
+	v149 = load f64 p5 v140
+	v150 = load f64 p5 v142
+	v151 = load f64 p2 v139 v12
+	v152 = neg f64 v151
+	line "pair.plusScaled" 37
+	v153 = mul f64 v149 v152
+	v154 = add f64 v131 v153
+	v155 = mul f64 v150 v152
+	v156 = add f64 v132 v155
+	line "passOfPrime" 246
+	v157 = add i64 v127 v2
+	line "passOfPrime" 236
+	jump b8 v157 v139 v146 v148 v154 v156
+b10:
+	line "pair.timesMinusI" 25
+	v158 = neg f64 v131
+	line "butterfly2" 31
+	v159 = add f64 v129 v132
+	v160 = add f64 v130 v158
+	v161 = sub f64 v129 v132
+	v162 = sub f64 v130 v158
+	line "direction.leave" 30
+	v163 = mul f64 v159 v31
+	v164 = mul f64 v160 v121
+	line "passOfPrime" 297
+	checkindex v123 v4
+	store p0 v56 v123 v58 v1 v163
+	store p0 v56 v123 v58 v12 v164
+	line "passOfPrime" 321
+	v165 = sub i64 v8 v123
+	line "direction.leave" 30
+	v166 = mul f64 v161 v31
+	v167 = mul f64 v162 v121
+	line "passOfPrime" 316
+	checkindex v165 v4
+	store p0 v56 v165 v58 v1 v166
+	store p0 v56 v165 v58 v12 v167
+	line "passOfPrime" 215
+	v168 = add i64 v123 v2
+	line "passOfPrime" 205
+	jump b6 v168
+b11:
+	line "passOfPrime" 68
+	v169 = add i64 v39 v2
+	line "passOfPrime" 56
+	jump b1 v169
+b12:
+	line "passOfPrime" 68
+	return
+`, func(chunk *abi.Chunk) {
+			dst := abi.Vol[pair[float64]](chunk, 0)
+			src := abi.Vol[pair[float64]](chunk, 1)
+			roots := abi.Slice[pair[float64]](chunk, 2)
+			p := abi.Scalar[cpuPass[float64]](chunk, 3)
+			for chunk.Next() {
+				for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+					chunk.Index[0] = i
+					passOfPrime[float64](i, dst, src, roots, p)
+				}
+			}
+		}).Rows(abi.Rows{Loops: _row.Loops{_passOfPrimeRow2}, Checks: []int{0, 2, 5, 7, 8, 9, 11, 13, 14}}),
+	}
+}}
+
 // sumDirectlyOp returns an op that runs sumDirectly for each index of r.
 func sumDirectlyOp[F float](r braid.Range, dst *braid.Array[pair[F]], src *braid.Array[pair[F]], roots *braid.Array[pair[F]], f lineFinder, length divisor, done int, d direction[F]) braid.Op {
 	return _sumDirectlyKernel.Get()[abi.Kind[F]()].Op(r, abi.Array(dst), abi.Array(src), abi.Array(roots), abi.Value(f), abi.Value(length), abi.Value(done), abi.Value(d))
@@ -3217,14 +3840,14 @@ b2:
 	line "pair.plus" 30
 	v85 = add f32 v73 v82
 	v86 = add f32 v74 v84
-	line "sumDirectly" 142
+	line "sumModulo" 22
 	v87 = add i64 v72 v68
-	line "sumDirectly" 151
 	v88 = convert u64 v87
 	v89 = sub i64 v87 v7
 	v90 = convert u64 v89
 	v91 = min u64 v88 v90
 	v92 = convert i64 v91
+	line "sumDirectly" 144
 	v93 = add i64 v71 v2
 	v94 = lt bool v93 v5
 	branch b3 b4 v94
@@ -3243,7 +3866,7 @@ b6:
 	v98 = mul f32 v96 v29
 	v99 = mul f32 v28 v29
 	v100 = mul f32 v97 v99
-	line "sumDirectly" 162
+	line "sumDirectly" 152
 	checkindex v0 v3
 	store p0 v0 v1 v98
 	store p0 v0 v8 v100
@@ -3388,14 +4011,14 @@ b2:
 	line "pair.plus" 30
 	v84 = add f64 v72 v81
 	v85 = add f64 v73 v83
-	line "sumDirectly" 142
+	line "sumModulo" 22
 	v86 = add i64 v71 v67
-	line "sumDirectly" 151
 	v87 = convert u64 v86
 	v88 = sub i64 v86 v7
 	v89 = convert u64 v88
 	v90 = min u64 v87 v89
 	v91 = convert i64 v90
+	line "sumDirectly" 144
 	v92 = add i64 v70 v2
 	v93 = lt bool v92 v5
 	branch b3 b4 v93
@@ -3414,7 +4037,7 @@ b6:
 	v97 = mul f64 v95 v28
 	v98 = mul f64 v27 v28
 	v99 = mul f64 v96 v98
-	line "sumDirectly" 162
+	line "sumDirectly" 152
 	checkindex v0 v3
 	store p0 v0 v1 v97
 	store p0 v0 v9 v99
@@ -16370,9 +16993,9 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 	v14 := *_row.At[int](v8 + 72)
 	v15 := *_row.At[float32](v8 + 80)
 	v16 := *_row.At[float32](v8 + 84)
-	/*line cpu.go:64*/ v17 := v4 * v6
-	/*line cpu.go:86*/ v18 := v5 == 2
-	/*line cpu.go:86*/ v19 := v2 == 2
+	/*line cpu.go:62*/ v17 := v4 * v6
+	/*line cpu.go:84*/ v18 := v5 == 2
+	/*line cpu.go:84*/ v19 := v2 == 2
 	/*line divisor.go:27*/ v20 := uint64(*_row.At[uint32](v8 + 16) & 63)
 	v21 := r.Args[1].Address
 	v22 := r.Args[1].Strides[0]
@@ -16388,15 +17011,15 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 	v32 := r.Args[0].Strides[1]
 	v33 := v30 + 0*v32
 	v34 := v30 + 1*v32
-	/*line cpu.go:88*/ v35 := v5 == 3
-	/*line cpu.go:88*/ v36 := v2 == 3
+	/*line cpu.go:86*/ v35 := v5 == 3
+	/*line cpu.go:86*/ v36 := v2 == 3
 	v37 := v21 + 2*v23
 	v38 := v30 + 2*v32
-	/*line cpu.go:90*/ v39 := v5 == 4
-	/*line cpu.go:90*/ v40 := v2 == 4
+	/*line cpu.go:88*/ v39 := v5 == 4
+	/*line cpu.go:88*/ v40 := v2 == 4
 	v41 := v21 + 3*v23
 	v42 := v30 + 3*v32
-	/*line cpu.go:64*/ for ; j < end; j++ {
+	/*line cpu.go:62*/ for ; j < end; j++ {
 		var v44 int
 		var v62 float32
 		var v63 float32
@@ -16410,12 +17033,12 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 		var v153 float32
 		var v150 float32
 		var v154 float32
-		/*line cpu.go:64*/ v43 := _row.Min(_row.Rounded((j+1)*256), v17)
-		/*line cpu.go:64*/ v44 = j * 256
-		/*line cpu.go:84*/ for v44 < v43 {
+		/*line cpu.go:62*/ v43 := _row.Min(_row.Rounded((j+1)*256), v17)
+		/*line cpu.go:62*/ v44 = j * 256
+		/*line cpu.go:82*/ for v44 < v43 {
 			{
-				/*line cpu.go:86*/ if v18 {
-					/*line cpu.go:86*/ if v19 {
+				/*line cpu.go:84*/ if v18 {
+					/*line cpu.go:84*/ if v19 {
 						/*line divisor.go:26*/ v45 := uint64(v44) << 1
 						/*line divisor.go:27*/ v46 := int(_row.MulHigh64(v45, v10) >> v20)
 						/*line divisor.go:28*/ v47 := _row.Rounded(v46 * v9)
@@ -16436,13 +17059,13 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 						/*line divisor.go:28*/ v56 := _row.Rounded(v55 * v11)
 						/*line divisor.go:28*/ v57 := v44 - v56
 						/*line divisor.go:27*/ v58 := int(_row.MulHigh64(uint64(v57)<<1, v13) >> v27)
-						/*line cpu.go:71*/ if 0 < v58 {
-							/*line cpu.go:73*/ v59 := _row.Rounded(v58 * v14)
-							/*line cpu.go:73*/ if uint64(v59) >= uint64(v7) {
+						/*line cpu.go:69*/ if 0 < v58 {
+							/*line cpu.go:71*/ v59 := _row.Rounded(v58 * v14)
+							/*line cpu.go:71*/ if uint64(v59) >= uint64(v7) {
 								return r.Fail(5, j, v59, v7)
 							}
-							/*line cpu.go:73*/ v60 := *_row.At[float32](v28 + _row.Rounded(v59*8))
-							/*line cpu.go:73*/ v61 := *_row.At[float32](v28 + _row.Rounded(v59*8) + 4)
+							/*line cpu.go:71*/ v60 := *_row.At[float32](v28 + _row.Rounded(v59*8))
+							/*line cpu.go:71*/ v61 := *_row.At[float32](v28 + _row.Rounded(v59*8) + 4)
 							/*line pair.go:18*/ v62, v63 = _row.Rounded(v52*v60)-_row.Rounded(v54*v61), _row.Rounded(v52*v61)+_row.Rounded(v54*v60)
 						} else {
 							/*line pair.go:18*/ v62, v63 = v52, v54
@@ -16468,8 +17091,8 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 						goto after
 					}
 				}
-				/*line cpu.go:88*/ if v35 {
-					/*line cpu.go:88*/ if v36 {
+				/*line cpu.go:86*/ if v35 {
+					/*line cpu.go:86*/ if v36 {
 						/*line divisor.go:26*/ v72 := uint64(v44) << 1
 						/*line divisor.go:27*/ v73 := int(_row.MulHigh64(v72, v10) >> v20)
 						/*line divisor.go:28*/ v74 := _row.Rounded(v73 * v9)
@@ -16493,19 +17116,19 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 						/*line divisor.go:28*/ v86 := _row.Rounded(v85 * v11)
 						/*line divisor.go:28*/ v87 := v44 - v86
 						/*line divisor.go:27*/ v88 := int(_row.MulHigh64(uint64(v87)<<1, v13) >> v27)
-						/*line cpu.go:71*/ if 0 < v88 {
-							/*line cpu.go:73*/ v89 := _row.Rounded(v88 * v14)
-							/*line cpu.go:73*/ if uint64(v89) >= uint64(v7) {
+						/*line cpu.go:69*/ if 0 < v88 {
+							/*line cpu.go:71*/ v89 := _row.Rounded(v88 * v14)
+							/*line cpu.go:71*/ if uint64(v89) >= uint64(v7) {
 								return r.Fail(15, j, v89, v7)
 							}
-							/*line cpu.go:73*/ v90 := *_row.At[float32](v28 + _row.Rounded(v89*8))
-							/*line cpu.go:73*/ v91 := *_row.At[float32](v28 + _row.Rounded(v89*8) + 4)
-							/*line cpu.go:73*/ v92 := _row.Rounded(_row.Rounded(v88*2) * v14)
-							/*line cpu.go:73*/ if uint64(v92) >= uint64(v7) {
+							/*line cpu.go:71*/ v90 := *_row.At[float32](v28 + _row.Rounded(v89*8))
+							/*line cpu.go:71*/ v91 := *_row.At[float32](v28 + _row.Rounded(v89*8) + 4)
+							/*line cpu.go:71*/ v92 := _row.Rounded(_row.Rounded(v88*2) * v14)
+							/*line cpu.go:71*/ if uint64(v92) >= uint64(v7) {
 								return r.Fail(15, j, v92, v7)
 							}
-							/*line cpu.go:73*/ v93 := *_row.At[float32](v28 + _row.Rounded(v92*8))
-							/*line cpu.go:73*/ v94 := *_row.At[float32](v28 + _row.Rounded(v92*8) + 4)
+							/*line cpu.go:71*/ v93 := *_row.At[float32](v28 + _row.Rounded(v92*8))
+							/*line cpu.go:71*/ v94 := *_row.At[float32](v28 + _row.Rounded(v92*8) + 4)
 							/*line pair.go:18*/ v95, v96, v97, v98 = _row.Rounded(v79*v90)-_row.Rounded(v81*v91), _row.Rounded(v79*v91)+_row.Rounded(v81*v90), _row.Rounded(v82*v93)-_row.Rounded(v84*v94), _row.Rounded(v82*v94)+_row.Rounded(v84*v93)
 						} else {
 							/*line pair.go:18*/ v95, v96, v97, v98 = v79, v81, v82, v84
@@ -16546,8 +17169,8 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 						goto after
 					}
 				}
-				/*line cpu.go:90*/ if v39 {
-					/*line cpu.go:90*/ if v40 {
+				/*line cpu.go:88*/ if v39 {
+					/*line cpu.go:88*/ if v40 {
 						/*line divisor.go:26*/ v120 := uint64(v44) << 1
 						/*line divisor.go:27*/ v121 := int(_row.MulHigh64(v120, v10) >> v20)
 						/*line divisor.go:28*/ v122 := _row.Rounded(v121 * v9)
@@ -16574,25 +17197,25 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 						/*line divisor.go:28*/ v137 := _row.Rounded(v136 * v11)
 						/*line divisor.go:28*/ v138 := v44 - v137
 						/*line divisor.go:27*/ v139 := int(_row.MulHigh64(uint64(v138)<<1, v13) >> v27)
-						/*line cpu.go:71*/ if 0 < v139 {
-							/*line cpu.go:73*/ v140 := _row.Rounded(v139 * v14)
-							/*line cpu.go:73*/ if uint64(v140) >= uint64(v7) {
+						/*line cpu.go:69*/ if 0 < v139 {
+							/*line cpu.go:71*/ v140 := _row.Rounded(v139 * v14)
+							/*line cpu.go:71*/ if uint64(v140) >= uint64(v7) {
 								return r.Fail(25, j, v140, v7)
 							}
-							/*line cpu.go:73*/ v141 := *_row.At[float32](v28 + _row.Rounded(v140*8))
-							/*line cpu.go:73*/ v142 := *_row.At[float32](v28 + _row.Rounded(v140*8) + 4)
-							/*line cpu.go:73*/ v143 := _row.Rounded(_row.Rounded(v139*2) * v14)
-							/*line cpu.go:73*/ if uint64(v143) >= uint64(v7) {
+							/*line cpu.go:71*/ v141 := *_row.At[float32](v28 + _row.Rounded(v140*8))
+							/*line cpu.go:71*/ v142 := *_row.At[float32](v28 + _row.Rounded(v140*8) + 4)
+							/*line cpu.go:71*/ v143 := _row.Rounded(_row.Rounded(v139*2) * v14)
+							/*line cpu.go:71*/ if uint64(v143) >= uint64(v7) {
 								return r.Fail(25, j, v143, v7)
 							}
-							/*line cpu.go:73*/ v144 := *_row.At[float32](v28 + _row.Rounded(v143*8))
-							/*line cpu.go:73*/ v145 := *_row.At[float32](v28 + _row.Rounded(v143*8) + 4)
-							/*line cpu.go:73*/ v146 := _row.Rounded(_row.Rounded(v139*3) * v14)
-							/*line cpu.go:73*/ if uint64(v146) >= uint64(v7) {
+							/*line cpu.go:71*/ v144 := *_row.At[float32](v28 + _row.Rounded(v143*8))
+							/*line cpu.go:71*/ v145 := *_row.At[float32](v28 + _row.Rounded(v143*8) + 4)
+							/*line cpu.go:71*/ v146 := _row.Rounded(_row.Rounded(v139*3) * v14)
+							/*line cpu.go:71*/ if uint64(v146) >= uint64(v7) {
 								return r.Fail(25, j, v146, v7)
 							}
-							/*line cpu.go:73*/ v147 := *_row.At[float32](v28 + _row.Rounded(v146*8))
-							/*line cpu.go:73*/ v148 := *_row.At[float32](v28 + _row.Rounded(v146*8) + 4)
+							/*line cpu.go:71*/ v147 := *_row.At[float32](v28 + _row.Rounded(v146*8))
+							/*line cpu.go:71*/ v148 := *_row.At[float32](v28 + _row.Rounded(v146*8) + 4)
 							/*line pair.go:18*/ v149, v150, v151, v152, v153, v154 = _row.Rounded(v127*v141)-_row.Rounded(v129*v142), _row.Rounded(v127*v142)+_row.Rounded(v129*v141), _row.Rounded(v130*v144)-_row.Rounded(v132*v145), _row.Rounded(v130*v145)+_row.Rounded(v132*v144), _row.Rounded(v133*v147)-_row.Rounded(v135*v148), _row.Rounded(v133*v148)+_row.Rounded(v135*v147)
 						} else {
 							/*line pair.go:18*/ v149, v150, v151, v152, v153, v154 = v127, v129, v130, v132, v133, v135
@@ -16640,7 +17263,7 @@ func _passOf2To4Row(r *_row.State, j, end int) int {
 				}
 			}
 		after:
-			/*line cpu.go:84*/ v44 = v44 + 1
+			/*line cpu.go:82*/ v44 = v44 + 1
 		}
 	}
 	return j
@@ -16666,9 +17289,9 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 	v14 := *_row.At[int](v8 + 72)
 	v15 := *_row.At[float64](v8 + 80)
 	v16 := *_row.At[float64](v8 + 88)
-	/*line cpu.go:64*/ v17 := v4 * v6
-	/*line cpu.go:86*/ v18 := v5 == 2
-	/*line cpu.go:86*/ v19 := v2 == 2
+	/*line cpu.go:62*/ v17 := v4 * v6
+	/*line cpu.go:84*/ v18 := v5 == 2
+	/*line cpu.go:84*/ v19 := v2 == 2
 	/*line divisor.go:27*/ v20 := uint64(*_row.At[uint32](v8 + 16) & 63)
 	v21 := r.Args[1].Address
 	v22 := r.Args[1].Strides[0]
@@ -16684,15 +17307,15 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 	v32 := r.Args[0].Strides[1]
 	v33 := v30 + 0*v32
 	v34 := v30 + 1*v32
-	/*line cpu.go:88*/ v35 := v5 == 3
-	/*line cpu.go:88*/ v36 := v2 == 3
+	/*line cpu.go:86*/ v35 := v5 == 3
+	/*line cpu.go:86*/ v36 := v2 == 3
 	v37 := v21 + 2*v23
 	v38 := v30 + 2*v32
-	/*line cpu.go:90*/ v39 := v5 == 4
-	/*line cpu.go:90*/ v40 := v2 == 4
+	/*line cpu.go:88*/ v39 := v5 == 4
+	/*line cpu.go:88*/ v40 := v2 == 4
 	v41 := v21 + 3*v23
 	v42 := v30 + 3*v32
-	/*line cpu.go:64*/ for ; j < end; j++ {
+	/*line cpu.go:62*/ for ; j < end; j++ {
 		var v44 int
 		var v62 float64
 		var v63 float64
@@ -16706,12 +17329,12 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 		var v153 float64
 		var v150 float64
 		var v154 float64
-		/*line cpu.go:64*/ v43 := _row.Min(_row.Rounded((j+1)*256), v17)
-		/*line cpu.go:64*/ v44 = j * 256
-		/*line cpu.go:84*/ for v44 < v43 {
+		/*line cpu.go:62*/ v43 := _row.Min(_row.Rounded((j+1)*256), v17)
+		/*line cpu.go:62*/ v44 = j * 256
+		/*line cpu.go:82*/ for v44 < v43 {
 			{
-				/*line cpu.go:86*/ if v18 {
-					/*line cpu.go:86*/ if v19 {
+				/*line cpu.go:84*/ if v18 {
+					/*line cpu.go:84*/ if v19 {
 						/*line divisor.go:26*/ v45 := uint64(v44) << 1
 						/*line divisor.go:27*/ v46 := int(_row.MulHigh64(v45, v10) >> v20)
 						/*line divisor.go:28*/ v47 := _row.Rounded(v46 * v9)
@@ -16732,13 +17355,13 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 						/*line divisor.go:28*/ v56 := _row.Rounded(v55 * v11)
 						/*line divisor.go:28*/ v57 := v44 - v56
 						/*line divisor.go:27*/ v58 := int(_row.MulHigh64(uint64(v57)<<1, v13) >> v27)
-						/*line cpu.go:71*/ if 0 < v58 {
-							/*line cpu.go:73*/ v59 := _row.Rounded(v58 * v14)
-							/*line cpu.go:73*/ if uint64(v59) >= uint64(v7) {
+						/*line cpu.go:69*/ if 0 < v58 {
+							/*line cpu.go:71*/ v59 := _row.Rounded(v58 * v14)
+							/*line cpu.go:71*/ if uint64(v59) >= uint64(v7) {
 								return r.Fail(5, j, v59, v7)
 							}
-							/*line cpu.go:73*/ v60 := *_row.At[float64](v28 + _row.Rounded(v59*16))
-							/*line cpu.go:73*/ v61 := *_row.At[float64](v28 + _row.Rounded(v59*16) + 8)
+							/*line cpu.go:71*/ v60 := *_row.At[float64](v28 + _row.Rounded(v59*16))
+							/*line cpu.go:71*/ v61 := *_row.At[float64](v28 + _row.Rounded(v59*16) + 8)
 							/*line pair.go:18*/ v62, v63 = _row.Rounded(v52*v60)-_row.Rounded(v54*v61), _row.Rounded(v52*v61)+_row.Rounded(v54*v60)
 						} else {
 							/*line pair.go:18*/ v62, v63 = v52, v54
@@ -16764,8 +17387,8 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 						goto after
 					}
 				}
-				/*line cpu.go:88*/ if v35 {
-					/*line cpu.go:88*/ if v36 {
+				/*line cpu.go:86*/ if v35 {
+					/*line cpu.go:86*/ if v36 {
 						/*line divisor.go:26*/ v72 := uint64(v44) << 1
 						/*line divisor.go:27*/ v73 := int(_row.MulHigh64(v72, v10) >> v20)
 						/*line divisor.go:28*/ v74 := _row.Rounded(v73 * v9)
@@ -16789,19 +17412,19 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 						/*line divisor.go:28*/ v86 := _row.Rounded(v85 * v11)
 						/*line divisor.go:28*/ v87 := v44 - v86
 						/*line divisor.go:27*/ v88 := int(_row.MulHigh64(uint64(v87)<<1, v13) >> v27)
-						/*line cpu.go:71*/ if 0 < v88 {
-							/*line cpu.go:73*/ v89 := _row.Rounded(v88 * v14)
-							/*line cpu.go:73*/ if uint64(v89) >= uint64(v7) {
+						/*line cpu.go:69*/ if 0 < v88 {
+							/*line cpu.go:71*/ v89 := _row.Rounded(v88 * v14)
+							/*line cpu.go:71*/ if uint64(v89) >= uint64(v7) {
 								return r.Fail(15, j, v89, v7)
 							}
-							/*line cpu.go:73*/ v90 := *_row.At[float64](v28 + _row.Rounded(v89*16))
-							/*line cpu.go:73*/ v91 := *_row.At[float64](v28 + _row.Rounded(v89*16) + 8)
-							/*line cpu.go:73*/ v92 := _row.Rounded(_row.Rounded(v88*2) * v14)
-							/*line cpu.go:73*/ if uint64(v92) >= uint64(v7) {
+							/*line cpu.go:71*/ v90 := *_row.At[float64](v28 + _row.Rounded(v89*16))
+							/*line cpu.go:71*/ v91 := *_row.At[float64](v28 + _row.Rounded(v89*16) + 8)
+							/*line cpu.go:71*/ v92 := _row.Rounded(_row.Rounded(v88*2) * v14)
+							/*line cpu.go:71*/ if uint64(v92) >= uint64(v7) {
 								return r.Fail(15, j, v92, v7)
 							}
-							/*line cpu.go:73*/ v93 := *_row.At[float64](v28 + _row.Rounded(v92*16))
-							/*line cpu.go:73*/ v94 := *_row.At[float64](v28 + _row.Rounded(v92*16) + 8)
+							/*line cpu.go:71*/ v93 := *_row.At[float64](v28 + _row.Rounded(v92*16))
+							/*line cpu.go:71*/ v94 := *_row.At[float64](v28 + _row.Rounded(v92*16) + 8)
 							/*line pair.go:18*/ v95, v96, v97, v98 = _row.Rounded(v79*v90)-_row.Rounded(v81*v91), _row.Rounded(v79*v91)+_row.Rounded(v81*v90), _row.Rounded(v82*v93)-_row.Rounded(v84*v94), _row.Rounded(v82*v94)+_row.Rounded(v84*v93)
 						} else {
 							/*line pair.go:18*/ v95, v96, v97, v98 = v79, v81, v82, v84
@@ -16842,8 +17465,8 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 						goto after
 					}
 				}
-				/*line cpu.go:90*/ if v39 {
-					/*line cpu.go:90*/ if v40 {
+				/*line cpu.go:88*/ if v39 {
+					/*line cpu.go:88*/ if v40 {
 						/*line divisor.go:26*/ v120 := uint64(v44) << 1
 						/*line divisor.go:27*/ v121 := int(_row.MulHigh64(v120, v10) >> v20)
 						/*line divisor.go:28*/ v122 := _row.Rounded(v121 * v9)
@@ -16870,25 +17493,25 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 						/*line divisor.go:28*/ v137 := _row.Rounded(v136 * v11)
 						/*line divisor.go:28*/ v138 := v44 - v137
 						/*line divisor.go:27*/ v139 := int(_row.MulHigh64(uint64(v138)<<1, v13) >> v27)
-						/*line cpu.go:71*/ if 0 < v139 {
-							/*line cpu.go:73*/ v140 := _row.Rounded(v139 * v14)
-							/*line cpu.go:73*/ if uint64(v140) >= uint64(v7) {
+						/*line cpu.go:69*/ if 0 < v139 {
+							/*line cpu.go:71*/ v140 := _row.Rounded(v139 * v14)
+							/*line cpu.go:71*/ if uint64(v140) >= uint64(v7) {
 								return r.Fail(25, j, v140, v7)
 							}
-							/*line cpu.go:73*/ v141 := *_row.At[float64](v28 + _row.Rounded(v140*16))
-							/*line cpu.go:73*/ v142 := *_row.At[float64](v28 + _row.Rounded(v140*16) + 8)
-							/*line cpu.go:73*/ v143 := _row.Rounded(_row.Rounded(v139*2) * v14)
-							/*line cpu.go:73*/ if uint64(v143) >= uint64(v7) {
+							/*line cpu.go:71*/ v141 := *_row.At[float64](v28 + _row.Rounded(v140*16))
+							/*line cpu.go:71*/ v142 := *_row.At[float64](v28 + _row.Rounded(v140*16) + 8)
+							/*line cpu.go:71*/ v143 := _row.Rounded(_row.Rounded(v139*2) * v14)
+							/*line cpu.go:71*/ if uint64(v143) >= uint64(v7) {
 								return r.Fail(25, j, v143, v7)
 							}
-							/*line cpu.go:73*/ v144 := *_row.At[float64](v28 + _row.Rounded(v143*16))
-							/*line cpu.go:73*/ v145 := *_row.At[float64](v28 + _row.Rounded(v143*16) + 8)
-							/*line cpu.go:73*/ v146 := _row.Rounded(_row.Rounded(v139*3) * v14)
-							/*line cpu.go:73*/ if uint64(v146) >= uint64(v7) {
+							/*line cpu.go:71*/ v144 := *_row.At[float64](v28 + _row.Rounded(v143*16))
+							/*line cpu.go:71*/ v145 := *_row.At[float64](v28 + _row.Rounded(v143*16) + 8)
+							/*line cpu.go:71*/ v146 := _row.Rounded(_row.Rounded(v139*3) * v14)
+							/*line cpu.go:71*/ if uint64(v146) >= uint64(v7) {
 								return r.Fail(25, j, v146, v7)
 							}
-							/*line cpu.go:73*/ v147 := *_row.At[float64](v28 + _row.Rounded(v146*16))
-							/*line cpu.go:73*/ v148 := *_row.At[float64](v28 + _row.Rounded(v146*16) + 8)
+							/*line cpu.go:71*/ v147 := *_row.At[float64](v28 + _row.Rounded(v146*16))
+							/*line cpu.go:71*/ v148 := *_row.At[float64](v28 + _row.Rounded(v146*16) + 8)
 							/*line pair.go:18*/ v149, v150, v151, v152, v153, v154 = _row.Rounded(v127*v141)-_row.Rounded(v129*v142), _row.Rounded(v127*v142)+_row.Rounded(v129*v141), _row.Rounded(v130*v144)-_row.Rounded(v132*v145), _row.Rounded(v130*v145)+_row.Rounded(v132*v144), _row.Rounded(v133*v147)-_row.Rounded(v135*v148), _row.Rounded(v133*v148)+_row.Rounded(v135*v147)
 						} else {
 							/*line pair.go:18*/ v149, v150, v151, v152, v153, v154 = v127, v129, v130, v132, v133, v135
@@ -16936,7 +17559,7 @@ func _passOf2To4Row2(r *_row.State, j, end int) int {
 				}
 			}
 		after:
-			/*line cpu.go:84*/ v44 = v44 + 1
+			/*line cpu.go:82*/ v44 = v44 + 1
 		}
 	}
 	return j
@@ -16960,7 +17583,7 @@ func _passOf5Row(r *_row.State, j, end int) int {
 	v12 := *_row.At[int](v6 + 72)
 	v13 := *_row.At[float32](v6 + 80)
 	v14 := *_row.At[float32](v6 + 84)
-	/*line cpu.go:64*/ v15 := v3 * v4
+	/*line cpu.go:62*/ v15 := v3 * v4
 	/*line divisor.go:27*/ v16 := uint64(*_row.At[uint32](v6 + 16) & 63)
 	v17 := r.Args[1].Address
 	v18 := r.Args[1].Strides[0]
@@ -16982,7 +17605,7 @@ func _passOf5Row(r *_row.State, j, end int) int {
 	v34 := v29 + 2*v31
 	v35 := v29 + 3*v31
 	v36 := v29 + 4*v31
-	/*line cpu.go:64*/ for ; j < end; j++ {
+	/*line cpu.go:62*/ for ; j < end; j++ {
 		var v38 int
 		var v74 float32
 		var v80 float32
@@ -16992,9 +17615,9 @@ func _passOf5Row(r *_row.State, j, end int) int {
 		var v78 float32
 		var v77 float32
 		var v79 float32
-		/*line cpu.go:64*/ v37 := _row.Min(_row.Rounded((j+1)*256), v15)
-		/*line cpu.go:64*/ v38 = j * 256
-		/*line cpu.go:98*/ for v38 < v37 {
+		/*line cpu.go:62*/ v37 := _row.Min(_row.Rounded((j+1)*256), v15)
+		/*line cpu.go:62*/ v38 = j * 256
+		/*line cpu.go:96*/ for v38 < v37 {
 			/*line divisor.go:26*/ v39 := uint64(v38) << 1
 			/*line divisor.go:27*/ v40 := int(_row.MulHigh64(v39, v8) >> v16)
 			/*line divisor.go:28*/ v41 := _row.Rounded(v40 * v7)
@@ -17024,31 +17647,31 @@ func _passOf5Row(r *_row.State, j, end int) int {
 			/*line divisor.go:28*/ v59 := _row.Rounded(v58 * v9)
 			/*line divisor.go:28*/ v60 := v38 - v59
 			/*line divisor.go:27*/ v61 := int(_row.MulHigh64(uint64(v60)<<1, v11) >> v26)
-			/*line cpu.go:71*/ if 0 < v61 {
-				/*line cpu.go:73*/ v62 := _row.Rounded(v61 * v12)
-				/*line cpu.go:73*/ if uint64(v62) >= uint64(v5) {
+			/*line cpu.go:69*/ if 0 < v61 {
+				/*line cpu.go:71*/ v62 := _row.Rounded(v61 * v12)
+				/*line cpu.go:71*/ if uint64(v62) >= uint64(v5) {
 					return r.Fail(5, j, v62, v5)
 				}
-				/*line cpu.go:73*/ v63 := *_row.At[float32](v27 + _row.Rounded(v62*8))
-				/*line cpu.go:73*/ v64 := *_row.At[float32](v27 + _row.Rounded(v62*8) + 4)
-				/*line cpu.go:73*/ v65 := _row.Rounded(_row.Rounded(v61*2) * v12)
-				/*line cpu.go:73*/ if uint64(v65) >= uint64(v5) {
+				/*line cpu.go:71*/ v63 := *_row.At[float32](v27 + _row.Rounded(v62*8))
+				/*line cpu.go:71*/ v64 := *_row.At[float32](v27 + _row.Rounded(v62*8) + 4)
+				/*line cpu.go:71*/ v65 := _row.Rounded(_row.Rounded(v61*2) * v12)
+				/*line cpu.go:71*/ if uint64(v65) >= uint64(v5) {
 					return r.Fail(5, j, v65, v5)
 				}
-				/*line cpu.go:73*/ v66 := *_row.At[float32](v27 + _row.Rounded(v65*8))
-				/*line cpu.go:73*/ v67 := *_row.At[float32](v27 + _row.Rounded(v65*8) + 4)
-				/*line cpu.go:73*/ v68 := _row.Rounded(_row.Rounded(v61*3) * v12)
-				/*line cpu.go:73*/ if uint64(v68) >= uint64(v5) {
+				/*line cpu.go:71*/ v66 := *_row.At[float32](v27 + _row.Rounded(v65*8))
+				/*line cpu.go:71*/ v67 := *_row.At[float32](v27 + _row.Rounded(v65*8) + 4)
+				/*line cpu.go:71*/ v68 := _row.Rounded(_row.Rounded(v61*3) * v12)
+				/*line cpu.go:71*/ if uint64(v68) >= uint64(v5) {
 					return r.Fail(5, j, v68, v5)
 				}
-				/*line cpu.go:73*/ v69 := *_row.At[float32](v27 + _row.Rounded(v68*8))
-				/*line cpu.go:73*/ v70 := *_row.At[float32](v27 + _row.Rounded(v68*8) + 4)
-				/*line cpu.go:73*/ v71 := _row.Rounded(_row.Rounded(v61*4) * v12)
-				/*line cpu.go:73*/ if uint64(v71) >= uint64(v5) {
+				/*line cpu.go:71*/ v69 := *_row.At[float32](v27 + _row.Rounded(v68*8))
+				/*line cpu.go:71*/ v70 := *_row.At[float32](v27 + _row.Rounded(v68*8) + 4)
+				/*line cpu.go:71*/ v71 := _row.Rounded(_row.Rounded(v61*4) * v12)
+				/*line cpu.go:71*/ if uint64(v71) >= uint64(v5) {
 					return r.Fail(5, j, v71, v5)
 				}
-				/*line cpu.go:73*/ v72 := *_row.At[float32](v27 + _row.Rounded(v71*8))
-				/*line cpu.go:73*/ v73 := *_row.At[float32](v27 + _row.Rounded(v71*8) + 4)
+				/*line cpu.go:71*/ v72 := *_row.At[float32](v27 + _row.Rounded(v71*8))
+				/*line cpu.go:71*/ v73 := *_row.At[float32](v27 + _row.Rounded(v71*8) + 4)
 				/*line pair.go:18*/ v74, v75, v76, v77, v78, v79, v80, v81 = _row.Rounded(v46*v63)-_row.Rounded(v48*v64), _row.Rounded(v46*v64)+_row.Rounded(v48*v63), _row.Rounded(v49*v66)-_row.Rounded(v51*v67), _row.Rounded(v49*v67)+_row.Rounded(v51*v66), _row.Rounded(v52*v69)-_row.Rounded(v54*v70), _row.Rounded(v52*v70)+_row.Rounded(v54*v69), _row.Rounded(v55*v72)-_row.Rounded(v57*v73), _row.Rounded(v55*v73)+_row.Rounded(v57*v72)
 			} else {
 				/*line pair.go:18*/ v74, v75, v76, v77, v78, v79, v80, v81 = v46, v48, v49, v51, v52, v54, v55, v57
@@ -17111,7 +17734,7 @@ func _passOf5Row(r *_row.State, j, end int) int {
 			/*line pair.go:47*/ v123 := _row.Rounded(v100 * v28)
 			/*line pass.go:90*/ *_row.At[float32](v36 + v58*v30 + _row.Rounded(v38*8) + _row.Rounded(v59*-8)) = v122
 			/*line pass.go:90*/ *_row.At[float32](v36 + v58*v30 + _row.Rounded(v38*8) + _row.Rounded(v59*-8) + 4) = v123
-			/*line cpu.go:98*/ v38 = v38 + 1
+			/*line cpu.go:96*/ v38 = v38 + 1
 		}
 	}
 	return j
@@ -17135,7 +17758,7 @@ func _passOf5Row2(r *_row.State, j, end int) int {
 	v12 := *_row.At[int](v6 + 72)
 	v13 := *_row.At[float64](v6 + 80)
 	v14 := *_row.At[float64](v6 + 88)
-	/*line cpu.go:64*/ v15 := v3 * v4
+	/*line cpu.go:62*/ v15 := v3 * v4
 	/*line divisor.go:27*/ v16 := uint64(*_row.At[uint32](v6 + 16) & 63)
 	v17 := r.Args[1].Address
 	v18 := r.Args[1].Strides[0]
@@ -17157,7 +17780,7 @@ func _passOf5Row2(r *_row.State, j, end int) int {
 	v34 := v29 + 2*v31
 	v35 := v29 + 3*v31
 	v36 := v29 + 4*v31
-	/*line cpu.go:64*/ for ; j < end; j++ {
+	/*line cpu.go:62*/ for ; j < end; j++ {
 		var v38 int
 		var v74 float64
 		var v80 float64
@@ -17167,9 +17790,9 @@ func _passOf5Row2(r *_row.State, j, end int) int {
 		var v78 float64
 		var v77 float64
 		var v79 float64
-		/*line cpu.go:64*/ v37 := _row.Min(_row.Rounded((j+1)*256), v15)
-		/*line cpu.go:64*/ v38 = j * 256
-		/*line cpu.go:98*/ for v38 < v37 {
+		/*line cpu.go:62*/ v37 := _row.Min(_row.Rounded((j+1)*256), v15)
+		/*line cpu.go:62*/ v38 = j * 256
+		/*line cpu.go:96*/ for v38 < v37 {
 			/*line divisor.go:26*/ v39 := uint64(v38) << 1
 			/*line divisor.go:27*/ v40 := int(_row.MulHigh64(v39, v8) >> v16)
 			/*line divisor.go:28*/ v41 := _row.Rounded(v40 * v7)
@@ -17199,31 +17822,31 @@ func _passOf5Row2(r *_row.State, j, end int) int {
 			/*line divisor.go:28*/ v59 := _row.Rounded(v58 * v9)
 			/*line divisor.go:28*/ v60 := v38 - v59
 			/*line divisor.go:27*/ v61 := int(_row.MulHigh64(uint64(v60)<<1, v11) >> v26)
-			/*line cpu.go:71*/ if 0 < v61 {
-				/*line cpu.go:73*/ v62 := _row.Rounded(v61 * v12)
-				/*line cpu.go:73*/ if uint64(v62) >= uint64(v5) {
+			/*line cpu.go:69*/ if 0 < v61 {
+				/*line cpu.go:71*/ v62 := _row.Rounded(v61 * v12)
+				/*line cpu.go:71*/ if uint64(v62) >= uint64(v5) {
 					return r.Fail(5, j, v62, v5)
 				}
-				/*line cpu.go:73*/ v63 := *_row.At[float64](v27 + _row.Rounded(v62*16))
-				/*line cpu.go:73*/ v64 := *_row.At[float64](v27 + _row.Rounded(v62*16) + 8)
-				/*line cpu.go:73*/ v65 := _row.Rounded(_row.Rounded(v61*2) * v12)
-				/*line cpu.go:73*/ if uint64(v65) >= uint64(v5) {
+				/*line cpu.go:71*/ v63 := *_row.At[float64](v27 + _row.Rounded(v62*16))
+				/*line cpu.go:71*/ v64 := *_row.At[float64](v27 + _row.Rounded(v62*16) + 8)
+				/*line cpu.go:71*/ v65 := _row.Rounded(_row.Rounded(v61*2) * v12)
+				/*line cpu.go:71*/ if uint64(v65) >= uint64(v5) {
 					return r.Fail(5, j, v65, v5)
 				}
-				/*line cpu.go:73*/ v66 := *_row.At[float64](v27 + _row.Rounded(v65*16))
-				/*line cpu.go:73*/ v67 := *_row.At[float64](v27 + _row.Rounded(v65*16) + 8)
-				/*line cpu.go:73*/ v68 := _row.Rounded(_row.Rounded(v61*3) * v12)
-				/*line cpu.go:73*/ if uint64(v68) >= uint64(v5) {
+				/*line cpu.go:71*/ v66 := *_row.At[float64](v27 + _row.Rounded(v65*16))
+				/*line cpu.go:71*/ v67 := *_row.At[float64](v27 + _row.Rounded(v65*16) + 8)
+				/*line cpu.go:71*/ v68 := _row.Rounded(_row.Rounded(v61*3) * v12)
+				/*line cpu.go:71*/ if uint64(v68) >= uint64(v5) {
 					return r.Fail(5, j, v68, v5)
 				}
-				/*line cpu.go:73*/ v69 := *_row.At[float64](v27 + _row.Rounded(v68*16))
-				/*line cpu.go:73*/ v70 := *_row.At[float64](v27 + _row.Rounded(v68*16) + 8)
-				/*line cpu.go:73*/ v71 := _row.Rounded(_row.Rounded(v61*4) * v12)
-				/*line cpu.go:73*/ if uint64(v71) >= uint64(v5) {
+				/*line cpu.go:71*/ v69 := *_row.At[float64](v27 + _row.Rounded(v68*16))
+				/*line cpu.go:71*/ v70 := *_row.At[float64](v27 + _row.Rounded(v68*16) + 8)
+				/*line cpu.go:71*/ v71 := _row.Rounded(_row.Rounded(v61*4) * v12)
+				/*line cpu.go:71*/ if uint64(v71) >= uint64(v5) {
 					return r.Fail(5, j, v71, v5)
 				}
-				/*line cpu.go:73*/ v72 := *_row.At[float64](v27 + _row.Rounded(v71*16))
-				/*line cpu.go:73*/ v73 := *_row.At[float64](v27 + _row.Rounded(v71*16) + 8)
+				/*line cpu.go:71*/ v72 := *_row.At[float64](v27 + _row.Rounded(v71*16))
+				/*line cpu.go:71*/ v73 := *_row.At[float64](v27 + _row.Rounded(v71*16) + 8)
 				/*line pair.go:18*/ v74, v75, v76, v77, v78, v79, v80, v81 = _row.Rounded(v46*v63)-_row.Rounded(v48*v64), _row.Rounded(v46*v64)+_row.Rounded(v48*v63), _row.Rounded(v49*v66)-_row.Rounded(v51*v67), _row.Rounded(v49*v67)+_row.Rounded(v51*v66), _row.Rounded(v52*v69)-_row.Rounded(v54*v70), _row.Rounded(v52*v70)+_row.Rounded(v54*v69), _row.Rounded(v55*v72)-_row.Rounded(v57*v73), _row.Rounded(v55*v73)+_row.Rounded(v57*v72)
 			} else {
 				/*line pair.go:18*/ v74, v75, v76, v77, v78, v79, v80, v81 = v46, v48, v49, v51, v52, v54, v55, v57
@@ -17286,7 +17909,7 @@ func _passOf5Row2(r *_row.State, j, end int) int {
 			/*line pair.go:47*/ v123 := _row.Rounded(v100 * v28)
 			/*line pass.go:90*/ *_row.At[float64](v36 + v58*v30 + _row.Rounded(v38*16) + _row.Rounded(v59*-16)) = v122
 			/*line pass.go:90*/ *_row.At[float64](v36 + v58*v30 + _row.Rounded(v38*16) + _row.Rounded(v59*-16) + 8) = v123
-			/*line cpu.go:98*/ v38 = v38 + 1
+			/*line cpu.go:96*/ v38 = v38 + 1
 		}
 	}
 	return j
@@ -17310,7 +17933,7 @@ func _passOf8Row(r *_row.State, j, end int) int {
 	v12 := *_row.At[int](v6 + 72)
 	v13 := *_row.At[float32](v6 + 80)
 	v14 := *_row.At[float32](v6 + 84)
-	/*line cpu.go:64*/ v15 := v3 * v4
+	/*line cpu.go:62*/ v15 := v3 * v4
 	/*line divisor.go:27*/ v16 := uint64(*_row.At[uint32](v6 + 16) & 63)
 	v17 := r.Args[1].Address
 	v18 := r.Args[1].Strides[0]
@@ -17338,7 +17961,7 @@ func _passOf8Row(r *_row.State, j, end int) int {
 	v40 := v32 + 5*v34
 	v41 := v32 + 6*v34
 	v42 := v32 + 7*v34
-	/*line cpu.go:64*/ for ; j < end; j++ {
+	/*line cpu.go:62*/ for ; j < end; j++ {
 		var v44 int
 		var v100 float32
 		var v101 float32
@@ -17354,9 +17977,9 @@ func _passOf8Row(r *_row.State, j, end int) int {
 		var v110 float32
 		var v107 float32
 		var v111 float32
-		/*line cpu.go:64*/ v43 := _row.Min(_row.Rounded((j+1)*256), v15)
-		/*line cpu.go:64*/ v44 = j * 256
-		/*line cpu.go:105*/ for v44 < v43 {
+		/*line cpu.go:62*/ v43 := _row.Min(_row.Rounded((j+1)*256), v15)
+		/*line cpu.go:62*/ v44 = j * 256
+		/*line cpu.go:103*/ for v44 < v43 {
 			/*line divisor.go:26*/ v45 := uint64(v44) << 1
 			/*line divisor.go:27*/ v46 := int(_row.MulHigh64(v45, v8) >> v16)
 			/*line divisor.go:28*/ v47 := _row.Rounded(v46 * v7)
@@ -17395,49 +18018,49 @@ func _passOf8Row(r *_row.State, j, end int) int {
 			/*line divisor.go:28*/ v74 := _row.Rounded(v73 * v9)
 			/*line divisor.go:28*/ v75 := v44 - v74
 			/*line divisor.go:27*/ v76 := int(_row.MulHigh64(uint64(v75)<<1, v11) >> v29)
-			/*line cpu.go:71*/ if 0 < v76 {
-				/*line cpu.go:73*/ v77 := _row.Rounded(v76 * v12)
-				/*line cpu.go:73*/ if uint64(v77) >= uint64(v5) {
+			/*line cpu.go:69*/ if 0 < v76 {
+				/*line cpu.go:71*/ v77 := _row.Rounded(v76 * v12)
+				/*line cpu.go:71*/ if uint64(v77) >= uint64(v5) {
 					return r.Fail(5, j, v77, v5)
 				}
-				/*line cpu.go:73*/ v78 := *_row.At[float32](v30 + _row.Rounded(v77*8))
-				/*line cpu.go:73*/ v79 := *_row.At[float32](v30 + _row.Rounded(v77*8) + 4)
-				/*line cpu.go:73*/ v80 := _row.Rounded(_row.Rounded(v76*2) * v12)
-				/*line cpu.go:73*/ if uint64(v80) >= uint64(v5) {
+				/*line cpu.go:71*/ v78 := *_row.At[float32](v30 + _row.Rounded(v77*8))
+				/*line cpu.go:71*/ v79 := *_row.At[float32](v30 + _row.Rounded(v77*8) + 4)
+				/*line cpu.go:71*/ v80 := _row.Rounded(_row.Rounded(v76*2) * v12)
+				/*line cpu.go:71*/ if uint64(v80) >= uint64(v5) {
 					return r.Fail(5, j, v80, v5)
 				}
-				/*line cpu.go:73*/ v81 := *_row.At[float32](v30 + _row.Rounded(v80*8))
-				/*line cpu.go:73*/ v82 := *_row.At[float32](v30 + _row.Rounded(v80*8) + 4)
-				/*line cpu.go:73*/ v83 := _row.Rounded(_row.Rounded(v76*3) * v12)
-				/*line cpu.go:73*/ if uint64(v83) >= uint64(v5) {
+				/*line cpu.go:71*/ v81 := *_row.At[float32](v30 + _row.Rounded(v80*8))
+				/*line cpu.go:71*/ v82 := *_row.At[float32](v30 + _row.Rounded(v80*8) + 4)
+				/*line cpu.go:71*/ v83 := _row.Rounded(_row.Rounded(v76*3) * v12)
+				/*line cpu.go:71*/ if uint64(v83) >= uint64(v5) {
 					return r.Fail(5, j, v83, v5)
 				}
-				/*line cpu.go:73*/ v84 := *_row.At[float32](v30 + _row.Rounded(v83*8))
-				/*line cpu.go:73*/ v85 := *_row.At[float32](v30 + _row.Rounded(v83*8) + 4)
-				/*line cpu.go:73*/ v86 := _row.Rounded(_row.Rounded(v76*4) * v12)
-				/*line cpu.go:73*/ if uint64(v86) >= uint64(v5) {
+				/*line cpu.go:71*/ v84 := *_row.At[float32](v30 + _row.Rounded(v83*8))
+				/*line cpu.go:71*/ v85 := *_row.At[float32](v30 + _row.Rounded(v83*8) + 4)
+				/*line cpu.go:71*/ v86 := _row.Rounded(_row.Rounded(v76*4) * v12)
+				/*line cpu.go:71*/ if uint64(v86) >= uint64(v5) {
 					return r.Fail(5, j, v86, v5)
 				}
-				/*line cpu.go:73*/ v87 := *_row.At[float32](v30 + _row.Rounded(v86*8))
-				/*line cpu.go:73*/ v88 := *_row.At[float32](v30 + _row.Rounded(v86*8) + 4)
-				/*line cpu.go:73*/ v89 := _row.Rounded(_row.Rounded(v76*5) * v12)
-				/*line cpu.go:73*/ if uint64(v89) >= uint64(v5) {
+				/*line cpu.go:71*/ v87 := *_row.At[float32](v30 + _row.Rounded(v86*8))
+				/*line cpu.go:71*/ v88 := *_row.At[float32](v30 + _row.Rounded(v86*8) + 4)
+				/*line cpu.go:71*/ v89 := _row.Rounded(_row.Rounded(v76*5) * v12)
+				/*line cpu.go:71*/ if uint64(v89) >= uint64(v5) {
 					return r.Fail(5, j, v89, v5)
 				}
-				/*line cpu.go:73*/ v90 := *_row.At[float32](v30 + _row.Rounded(v89*8))
-				/*line cpu.go:73*/ v91 := *_row.At[float32](v30 + _row.Rounded(v89*8) + 4)
-				/*line cpu.go:73*/ v92 := _row.Rounded(_row.Rounded(v76*6) * v12)
-				/*line cpu.go:73*/ if uint64(v92) >= uint64(v5) {
+				/*line cpu.go:71*/ v90 := *_row.At[float32](v30 + _row.Rounded(v89*8))
+				/*line cpu.go:71*/ v91 := *_row.At[float32](v30 + _row.Rounded(v89*8) + 4)
+				/*line cpu.go:71*/ v92 := _row.Rounded(_row.Rounded(v76*6) * v12)
+				/*line cpu.go:71*/ if uint64(v92) >= uint64(v5) {
 					return r.Fail(5, j, v92, v5)
 				}
-				/*line cpu.go:73*/ v93 := *_row.At[float32](v30 + _row.Rounded(v92*8))
-				/*line cpu.go:73*/ v94 := *_row.At[float32](v30 + _row.Rounded(v92*8) + 4)
-				/*line cpu.go:73*/ v95 := _row.Rounded(_row.Rounded(v76*7) * v12)
-				/*line cpu.go:73*/ if uint64(v95) >= uint64(v5) {
+				/*line cpu.go:71*/ v93 := *_row.At[float32](v30 + _row.Rounded(v92*8))
+				/*line cpu.go:71*/ v94 := *_row.At[float32](v30 + _row.Rounded(v92*8) + 4)
+				/*line cpu.go:71*/ v95 := _row.Rounded(_row.Rounded(v76*7) * v12)
+				/*line cpu.go:71*/ if uint64(v95) >= uint64(v5) {
 					return r.Fail(5, j, v95, v5)
 				}
-				/*line cpu.go:73*/ v96 := *_row.At[float32](v30 + _row.Rounded(v95*8))
-				/*line cpu.go:73*/ v97 := *_row.At[float32](v30 + _row.Rounded(v95*8) + 4)
+				/*line cpu.go:71*/ v96 := *_row.At[float32](v30 + _row.Rounded(v95*8))
+				/*line cpu.go:71*/ v97 := *_row.At[float32](v30 + _row.Rounded(v95*8) + 4)
 				/*line pair.go:18*/ v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111 = _row.Rounded(v55*v81)-_row.Rounded(v57*v82), _row.Rounded(v55*v82)+_row.Rounded(v57*v81), _row.Rounded(v61*v87)-_row.Rounded(v63*v88), _row.Rounded(v61*v88)+_row.Rounded(v63*v87), _row.Rounded(v67*v93)-_row.Rounded(v69*v94), _row.Rounded(v67*v94)+_row.Rounded(v69*v93), _row.Rounded(v52*v78)-_row.Rounded(v54*v79), _row.Rounded(v52*v79)+_row.Rounded(v54*v78), _row.Rounded(v58*v84)-_row.Rounded(v60*v85), _row.Rounded(v58*v85)+_row.Rounded(v60*v84), _row.Rounded(v64*v90)-_row.Rounded(v66*v91), _row.Rounded(v64*v91)+_row.Rounded(v66*v90), _row.Rounded(v70*v96)-_row.Rounded(v72*v97), _row.Rounded(v70*v97)+_row.Rounded(v72*v96)
 			} else {
 				/*line pair.go:18*/ v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111 = v55, v57, v61, v63, v67, v69, v52, v54, v58, v60, v64, v66, v70, v72
@@ -17542,7 +18165,7 @@ func _passOf8Row(r *_row.State, j, end int) int {
 			/*line pair.go:47*/ v189 := _row.Rounded(v173 * v31)
 			/*line pass.go:90*/ *_row.At[float32](v42 + v73*v33 + _row.Rounded(v44*8) + _row.Rounded(v74*-8)) = v188
 			/*line pass.go:90*/ *_row.At[float32](v42 + v73*v33 + _row.Rounded(v44*8) + _row.Rounded(v74*-8) + 4) = v189
-			/*line cpu.go:105*/ v44 = v44 + 1
+			/*line cpu.go:103*/ v44 = v44 + 1
 		}
 	}
 	return j
@@ -17566,7 +18189,7 @@ func _passOf8Row2(r *_row.State, j, end int) int {
 	v12 := *_row.At[int](v6 + 72)
 	v13 := *_row.At[float64](v6 + 80)
 	v14 := *_row.At[float64](v6 + 88)
-	/*line cpu.go:64*/ v15 := v3 * v4
+	/*line cpu.go:62*/ v15 := v3 * v4
 	/*line divisor.go:27*/ v16 := uint64(*_row.At[uint32](v6 + 16) & 63)
 	v17 := r.Args[1].Address
 	v18 := r.Args[1].Strides[0]
@@ -17594,7 +18217,7 @@ func _passOf8Row2(r *_row.State, j, end int) int {
 	v40 := v32 + 5*v34
 	v41 := v32 + 6*v34
 	v42 := v32 + 7*v34
-	/*line cpu.go:64*/ for ; j < end; j++ {
+	/*line cpu.go:62*/ for ; j < end; j++ {
 		var v44 int
 		var v100 float64
 		var v101 float64
@@ -17610,9 +18233,9 @@ func _passOf8Row2(r *_row.State, j, end int) int {
 		var v110 float64
 		var v107 float64
 		var v111 float64
-		/*line cpu.go:64*/ v43 := _row.Min(_row.Rounded((j+1)*256), v15)
-		/*line cpu.go:64*/ v44 = j * 256
-		/*line cpu.go:105*/ for v44 < v43 {
+		/*line cpu.go:62*/ v43 := _row.Min(_row.Rounded((j+1)*256), v15)
+		/*line cpu.go:62*/ v44 = j * 256
+		/*line cpu.go:103*/ for v44 < v43 {
 			/*line divisor.go:26*/ v45 := uint64(v44) << 1
 			/*line divisor.go:27*/ v46 := int(_row.MulHigh64(v45, v8) >> v16)
 			/*line divisor.go:28*/ v47 := _row.Rounded(v46 * v7)
@@ -17651,49 +18274,49 @@ func _passOf8Row2(r *_row.State, j, end int) int {
 			/*line divisor.go:28*/ v74 := _row.Rounded(v73 * v9)
 			/*line divisor.go:28*/ v75 := v44 - v74
 			/*line divisor.go:27*/ v76 := int(_row.MulHigh64(uint64(v75)<<1, v11) >> v29)
-			/*line cpu.go:71*/ if 0 < v76 {
-				/*line cpu.go:73*/ v77 := _row.Rounded(v76 * v12)
-				/*line cpu.go:73*/ if uint64(v77) >= uint64(v5) {
+			/*line cpu.go:69*/ if 0 < v76 {
+				/*line cpu.go:71*/ v77 := _row.Rounded(v76 * v12)
+				/*line cpu.go:71*/ if uint64(v77) >= uint64(v5) {
 					return r.Fail(5, j, v77, v5)
 				}
-				/*line cpu.go:73*/ v78 := *_row.At[float64](v30 + _row.Rounded(v77*16))
-				/*line cpu.go:73*/ v79 := *_row.At[float64](v30 + _row.Rounded(v77*16) + 8)
-				/*line cpu.go:73*/ v80 := _row.Rounded(_row.Rounded(v76*2) * v12)
-				/*line cpu.go:73*/ if uint64(v80) >= uint64(v5) {
+				/*line cpu.go:71*/ v78 := *_row.At[float64](v30 + _row.Rounded(v77*16))
+				/*line cpu.go:71*/ v79 := *_row.At[float64](v30 + _row.Rounded(v77*16) + 8)
+				/*line cpu.go:71*/ v80 := _row.Rounded(_row.Rounded(v76*2) * v12)
+				/*line cpu.go:71*/ if uint64(v80) >= uint64(v5) {
 					return r.Fail(5, j, v80, v5)
 				}
-				/*line cpu.go:73*/ v81 := *_row.At[float64](v30 + _row.Rounded(v80*16))
-				/*line cpu.go:73*/ v82 := *_row.At[float64](v30 + _row.Rounded(v80*16) + 8)
-				/*line cpu.go:73*/ v83 := _row.Rounded(_row.Rounded(v76*3) * v12)
-				/*line cpu.go:73*/ if uint64(v83) >= uint64(v5) {
+				/*line cpu.go:71*/ v81 := *_row.At[float64](v30 + _row.Rounded(v80*16))
+				/*line cpu.go:71*/ v82 := *_row.At[float64](v30 + _row.Rounded(v80*16) + 8)
+				/*line cpu.go:71*/ v83 := _row.Rounded(_row.Rounded(v76*3) * v12)
+				/*line cpu.go:71*/ if uint64(v83) >= uint64(v5) {
 					return r.Fail(5, j, v83, v5)
 				}
-				/*line cpu.go:73*/ v84 := *_row.At[float64](v30 + _row.Rounded(v83*16))
-				/*line cpu.go:73*/ v85 := *_row.At[float64](v30 + _row.Rounded(v83*16) + 8)
-				/*line cpu.go:73*/ v86 := _row.Rounded(_row.Rounded(v76*4) * v12)
-				/*line cpu.go:73*/ if uint64(v86) >= uint64(v5) {
+				/*line cpu.go:71*/ v84 := *_row.At[float64](v30 + _row.Rounded(v83*16))
+				/*line cpu.go:71*/ v85 := *_row.At[float64](v30 + _row.Rounded(v83*16) + 8)
+				/*line cpu.go:71*/ v86 := _row.Rounded(_row.Rounded(v76*4) * v12)
+				/*line cpu.go:71*/ if uint64(v86) >= uint64(v5) {
 					return r.Fail(5, j, v86, v5)
 				}
-				/*line cpu.go:73*/ v87 := *_row.At[float64](v30 + _row.Rounded(v86*16))
-				/*line cpu.go:73*/ v88 := *_row.At[float64](v30 + _row.Rounded(v86*16) + 8)
-				/*line cpu.go:73*/ v89 := _row.Rounded(_row.Rounded(v76*5) * v12)
-				/*line cpu.go:73*/ if uint64(v89) >= uint64(v5) {
+				/*line cpu.go:71*/ v87 := *_row.At[float64](v30 + _row.Rounded(v86*16))
+				/*line cpu.go:71*/ v88 := *_row.At[float64](v30 + _row.Rounded(v86*16) + 8)
+				/*line cpu.go:71*/ v89 := _row.Rounded(_row.Rounded(v76*5) * v12)
+				/*line cpu.go:71*/ if uint64(v89) >= uint64(v5) {
 					return r.Fail(5, j, v89, v5)
 				}
-				/*line cpu.go:73*/ v90 := *_row.At[float64](v30 + _row.Rounded(v89*16))
-				/*line cpu.go:73*/ v91 := *_row.At[float64](v30 + _row.Rounded(v89*16) + 8)
-				/*line cpu.go:73*/ v92 := _row.Rounded(_row.Rounded(v76*6) * v12)
-				/*line cpu.go:73*/ if uint64(v92) >= uint64(v5) {
+				/*line cpu.go:71*/ v90 := *_row.At[float64](v30 + _row.Rounded(v89*16))
+				/*line cpu.go:71*/ v91 := *_row.At[float64](v30 + _row.Rounded(v89*16) + 8)
+				/*line cpu.go:71*/ v92 := _row.Rounded(_row.Rounded(v76*6) * v12)
+				/*line cpu.go:71*/ if uint64(v92) >= uint64(v5) {
 					return r.Fail(5, j, v92, v5)
 				}
-				/*line cpu.go:73*/ v93 := *_row.At[float64](v30 + _row.Rounded(v92*16))
-				/*line cpu.go:73*/ v94 := *_row.At[float64](v30 + _row.Rounded(v92*16) + 8)
-				/*line cpu.go:73*/ v95 := _row.Rounded(_row.Rounded(v76*7) * v12)
-				/*line cpu.go:73*/ if uint64(v95) >= uint64(v5) {
+				/*line cpu.go:71*/ v93 := *_row.At[float64](v30 + _row.Rounded(v92*16))
+				/*line cpu.go:71*/ v94 := *_row.At[float64](v30 + _row.Rounded(v92*16) + 8)
+				/*line cpu.go:71*/ v95 := _row.Rounded(_row.Rounded(v76*7) * v12)
+				/*line cpu.go:71*/ if uint64(v95) >= uint64(v5) {
 					return r.Fail(5, j, v95, v5)
 				}
-				/*line cpu.go:73*/ v96 := *_row.At[float64](v30 + _row.Rounded(v95*16))
-				/*line cpu.go:73*/ v97 := *_row.At[float64](v30 + _row.Rounded(v95*16) + 8)
+				/*line cpu.go:71*/ v96 := *_row.At[float64](v30 + _row.Rounded(v95*16))
+				/*line cpu.go:71*/ v97 := *_row.At[float64](v30 + _row.Rounded(v95*16) + 8)
 				/*line pair.go:18*/ v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111 = _row.Rounded(v55*v81)-_row.Rounded(v57*v82), _row.Rounded(v55*v82)+_row.Rounded(v57*v81), _row.Rounded(v61*v87)-_row.Rounded(v63*v88), _row.Rounded(v61*v88)+_row.Rounded(v63*v87), _row.Rounded(v67*v93)-_row.Rounded(v69*v94), _row.Rounded(v67*v94)+_row.Rounded(v69*v93), _row.Rounded(v52*v78)-_row.Rounded(v54*v79), _row.Rounded(v52*v79)+_row.Rounded(v54*v78), _row.Rounded(v58*v84)-_row.Rounded(v60*v85), _row.Rounded(v58*v85)+_row.Rounded(v60*v84), _row.Rounded(v64*v90)-_row.Rounded(v66*v91), _row.Rounded(v64*v91)+_row.Rounded(v66*v90), _row.Rounded(v70*v96)-_row.Rounded(v72*v97), _row.Rounded(v70*v97)+_row.Rounded(v72*v96)
 			} else {
 				/*line pair.go:18*/ v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111 = v55, v57, v61, v63, v67, v69, v52, v54, v58, v60, v64, v66, v70, v72
@@ -17798,10 +18421,372 @@ func _passOf8Row2(r *_row.State, j, end int) int {
 			/*line pair.go:47*/ v189 := _row.Rounded(v173 * v31)
 			/*line pass.go:90*/ *_row.At[float64](v42 + v73*v33 + _row.Rounded(v44*16) + _row.Rounded(v74*-16)) = v188
 			/*line pass.go:90*/ *_row.At[float64](v42 + v73*v33 + _row.Rounded(v44*16) + _row.Rounded(v74*-16) + 8) = v189
-			/*line cpu.go:105*/ v44 = v44 + 1
+			/*line cpu.go:103*/ v44 = v44 + 1
 		}
 	}
 	return j
+}
+
+// _passOfPrimeRow runs passOfPrime along a row.
+//
+//line braid_gen.go:1
+func _passOfPrimeRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Extents[2]
+	v3 := r.Args[1].Extents[0]
+	v4 := r.Args[1].Extents[1]
+	v5 := r.Args[1].Extents[2]
+	v6 := r.Args[2].Extents[0]
+	v7 := r.Args[3].Address
+	v8 := *_row.At[int](v7)
+	v9 := *_row.At[uint64](v7 + 8)
+	v10 := *_row.At[int](v7 + 24)
+	v11 := *_row.At[uint64](v7 + 32)
+	v12 := *_row.At[uint64](v7 + 56)
+	v13 := *_row.At[int](v7 + 72)
+	v14 := *_row.At[float32](v7 + 80)
+	v15 := *_row.At[float32](v7 + 84)
+	/*line cpu.go:62*/ v16 := v3 * v5
+	/*line divisor.go:27*/ v17 := uint64(*_row.At[uint32](v7 + 16) & 63)
+	/*line divisor.go:27*/ v18 := uint64(*_row.At[uint32](v7 + 40) & 63)
+	/*line divisor.go:27*/ v19 := uint64(*_row.At[uint32](v7 + 64) & 63)
+	v20 := r.Args[1].Address
+	v21 := r.Args[1].Strides[0]
+	v22 := r.Args[1].Strides[1]
+	v23 := v20 + 0*v22
+	v24 := r.Args[2].Address
+	/*line cpu.go:122*/ v25 := v4 / 2
+	/*line pair.go:47*/ v26 := _row.Rounded(v14 * v15)
+	v27 := r.Args[0].Address
+	v28 := r.Args[0].Strides[0]
+	v29 := r.Args[0].Strides[1]
+	v30 := v27 + 0*v29
+	/*line cpu.go:130*/ v31 := _row.Quotient(v6, v4)
+	var local [31]uint64
+	var local2 [31]uint64
+	{
+		var v33 int
+		var v53 int
+		var v54 float32
+		var v55 float32
+		var v87 int
+		var v89 int
+		var v90 int
+		var v91 float32
+		var v92 float32
+		var v93 float32
+		var v94 float32
+		/*line cpu.go:113*/ local = [31]uint64{}
+		/*line cpu.go:113*/ local2 = [31]uint64{}
+		/*line cpu.go:62*/ v32 := _row.Min(_row.Rounded((j+1)*256), v16)
+		/*line cpu.go:62*/ v33 = j * 256
+		/*line cpu.go:114*/ for v33 < v32 {
+			/*line divisor.go:26*/ v34 := uint64(v33) << 1
+			/*line divisor.go:27*/ v35 := int(_row.MulHigh64(v34, v9) >> v17)
+			/*line divisor.go:28*/ v36 := _row.Rounded(v35 * v8)
+			/*line divisor.go:28*/ v37 := v33 - v36
+			/*line divisor.go:27*/ v38 := int(_row.MulHigh64(v34, v11) >> v18)
+			/*line divisor.go:28*/ v39 := _row.Rounded(v38 * v10)
+			/*line divisor.go:28*/ v40 := v33 - v39
+			/*line cpu.go:116*/ v41 := _row.Rounded(int(_row.MulHigh64(uint64(v40)<<1, v12)>>v19) * v13)
+			/*line cpu.go:118*/ if uint64(v35) >= uint64(v3) {
+				return r.Fail(0, j, v35, v3)
+			}
+			/*line cpu.go:118*/ if uint64(v37) >= uint64(v5) {
+				return r.Fail(2, j, v37, v5)
+			}
+			/*line cpu.go:118*/ v42 := v35 * v21
+			/*line cpu.go:118*/ v43 := _row.Rounded(v33 * 8)
+			/*line cpu.go:118*/ v44 := _row.Rounded(v36 * -8)
+			/*line cpu.go:118*/ v45 := *_row.At[float32](v23 + v42 + v43 + v44)
+			/*line cpu.go:118*/ v46 := *_row.At[float32](v23 + v35*v21 + _row.Rounded(v33*8) + _row.Rounded(v36*-8) + 4)
+			/*line pair.go:44*/ v47 := _row.Rounded(v46 * v14)
+			/*line cpu.go:118*/ v48 := *_row.At[float32](v24)
+			/*line cpu.go:118*/ v49 := *_row.At[float32](v24 + 4)
+			/*line pair.go:18*/ v50 := _row.Rounded(v45*v48) - _row.Rounded(v47*v49)
+			/*line pair.go:18*/ v51 := _row.Rounded(v45*v49) + _row.Rounded(v47*v48)
+			/*line cpu.go:118*/ v52 := v20 + v42 + v43 + v44
+			/*line cpu.go:118*/ v53, v54, v55 = 1, v50, v51
+			/*line cpu.go:122*/ for v53 <= v25 {
+				/*line cpu.go:118*/ v56 := *_row.At[float32](v52 + v53*v22)
+				/*line cpu.go:118*/ v57 := *_row.At[float32](v52 + v53*v22 + 4)
+				/*line pair.go:44*/ v58 := _row.Rounded(v57 * v14)
+				/*line cpu.go:118*/ v59 := _row.Rounded(v53 * v41)
+				/*line cpu.go:118*/ if uint64(v59) >= uint64(v6) {
+					return r.Fail(5, j, v59, v6)
+				}
+				/*line cpu.go:118*/ v60 := *_row.At[float32](v24 + _row.Rounded(v59*8))
+				/*line cpu.go:118*/ v61 := *_row.At[float32](v24 + _row.Rounded(v59*8) + 4)
+				/*line pair.go:18*/ v62 := _row.Rounded(v56*v60) - _row.Rounded(v58*v61)
+				/*line pair.go:18*/ v63 := _row.Rounded(v56*v61) + _row.Rounded(v58*v60)
+				/*line cpu.go:123*/ v64 := v4 - v53
+				/*line cpu.go:118*/ v65 := *_row.At[float32](v52 + v64*v22)
+				/*line cpu.go:118*/ v66 := *_row.At[float32](v52 + v64*v22 + 4)
+				/*line pair.go:44*/ v67 := _row.Rounded(v66 * v14)
+				/*line cpu.go:118*/ v68 := _row.Rounded(v64 * v41)
+				/*line cpu.go:118*/ if uint64(v68) >= uint64(v6) {
+					return r.Fail(7, j, v68, v6)
+				}
+				/*line cpu.go:118*/ v69 := *_row.At[float32](v24 + _row.Rounded(v68*8))
+				/*line cpu.go:118*/ v70 := *_row.At[float32](v24 + _row.Rounded(v68*8) + 4)
+				/*line pair.go:18*/ v71 := _row.Rounded(v65*v69) - _row.Rounded(v67*v70)
+				/*line pair.go:18*/ v72 := _row.Rounded(v65*v70) + _row.Rounded(v67*v69)
+				/*line butterfly.go:35*/ v73 := v62 + v71
+				/*line butterfly.go:35*/ v74 := v63 + v72
+				/*line butterfly.go:35*/ v75 := v62 - v71
+				/*line butterfly.go:35*/ v76 := v63 - v72
+				/*line cpu.go:123*/ if uint64(v53) >= 31 {
+					return r.Fail(8, j, v53, 31)
+				}
+				/*line cpu.go:123*/ v77 := _row.Rounded(v53 * 8)
+				/*line cpu.go:123*/ *_row.In[float32](&local[0], v77) = v73
+				/*line cpu.go:123*/ v78 := v77 + 4
+				/*line cpu.go:123*/ *_row.In[float32](&local[0], v78) = v74
+				/*line cpu.go:123*/ *_row.In[float32](&local2[0], v77) = v75
+				/*line cpu.go:123*/ *_row.In[float32](&local2[0], v78) = v76
+				/*line cpu.go:124*/ v79 := *_row.In[float32](&local[0], v77)
+				/*line cpu.go:124*/ v80 := *_row.In[float32](&local[0], v78)
+				/*line cpu.go:122*/ v53, v54, v55 = v53+1, v54+v79, v55+v80
+			}
+			/*line pair.go:47*/ v81 := _row.Rounded(v54 * v15)
+			/*line pair.go:47*/ v82 := _row.Rounded(v55 * v26)
+			/*line cpu.go:126*/ if uint64(v38) >= uint64(v1) {
+				return r.Fail(9, j, v38, v1)
+			}
+			/*line cpu.go:126*/ if uint64(v40) >= uint64(v2) {
+				return r.Fail(11, j, v40, v2)
+			}
+			/*line cpu.go:126*/ v83 := v38 * v28
+			/*line cpu.go:126*/ v84 := _row.Rounded(v33 * 8)
+			/*line cpu.go:126*/ v85 := _row.Rounded(v39 * -8)
+			/*line cpu.go:126*/ *_row.At[float32](v30 + v83 + v84 + v85) = v81
+			/*line cpu.go:126*/ *_row.At[float32](v30 + v38*v28 + _row.Rounded(v33*8) + _row.Rounded(v39*-8) + 4) = v82
+			/*line cpu.go:137*/ v86 := v27 + v83 + v84 + v85
+			/*line cpu.go:137*/ v87 = 1
+			/*line cpu.go:128*/ for v87 <= v25 {
+				/*line cpu.go:130*/ v88 := _row.Rounded(v87 * v31)
+				/*line cpu.go:130*/ v89, v90, v91, v92, v93, v94 = 1, 0, v50, v51, 0, 0
+				/*line cpu.go:131*/ for v89 <= v25 {
+					/*line divisor.go:47*/ v95 := v90 + v88
+					/*line divisor.go:47*/ v96 := _row.Min(uint64(v95), uint64(v95-v6))
+					/*line divisor.go:47*/ v97 := int(v96)
+					/*line cpu.go:133*/ if uint64(v89) >= 31 {
+						return r.Fail(13, j, v89, 31)
+					}
+					/*line cpu.go:133*/ v98 := _row.Rounded(v89 * 8)
+					/*line cpu.go:133*/ v99 := *_row.In[float32](&local[0], v98)
+					/*line cpu.go:133*/ v100 := v98 + 4
+					/*line cpu.go:133*/ v101 := *_row.In[float32](&local[0], v100)
+					/*line cpu.go:133*/ if uint64(v97) >= uint64(v6) {
+						return r.Fail(14, j, v97, v6)
+					}
+					/*line cpu.go:133*/ v102 := *_row.At[float32](v24 + _row.Rounded(int(v96)*8))
+					/*line cpu.go:134*/ v103 := *_row.In[float32](&local2[0], v98)
+					/*line cpu.go:134*/ v104 := *_row.In[float32](&local2[0], v100)
+					/*line cpu.go:134*/ v105 := -(*_row.At[float32](v24 + _row.Rounded(int(v96)*8) + 4))
+					/*line cpu.go:131*/ v89, v90, v91, v92, v93, v94 = v89+1, v97, v91+_row.Rounded(v99*v102), v92+_row.Rounded(v101*v102), v93+_row.Rounded(v103*v105), v94+_row.Rounded(v104*v105)
+				}
+				/*line pair.go:24*/ v106 := -v93
+				/*line butterfly.go:35*/ v107 := v91 + v94
+				/*line butterfly.go:35*/ v108 := v92 + v106
+				/*line butterfly.go:35*/ v109 := v91 - v94
+				/*line butterfly.go:35*/ v110 := v92 - v106
+				/*line pair.go:47*/ v111 := _row.Rounded(v107 * v15)
+				/*line pair.go:47*/ v112 := _row.Rounded(v108 * v26)
+				/*line cpu.go:137*/ *_row.At[float32](v86 + v87*v29) = v111
+				/*line cpu.go:137*/ *_row.At[float32](v86 + v87*v29 + 4) = v112
+				/*line cpu.go:138*/ v113 := v4 - v87
+				/*line pair.go:47*/ v114 := _row.Rounded(v109 * v15)
+				/*line pair.go:47*/ v115 := _row.Rounded(v110 * v26)
+				/*line cpu.go:138*/ *_row.At[float32](v86 + v113*v29) = v114
+				/*line cpu.go:138*/ *_row.At[float32](v86 + v113*v29 + 4) = v115
+				/*line cpu.go:128*/ v87 = v87 + 1
+			}
+			/*line cpu.go:114*/ v33 = v33 + 1
+		}
+	}
+	return j + 1
+}
+
+// _passOfPrimeRow2 runs passOfPrime along a row.
+//
+//line braid_gen.go:1
+func _passOfPrimeRow2(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Extents[2]
+	v3 := r.Args[1].Extents[0]
+	v4 := r.Args[1].Extents[1]
+	v5 := r.Args[1].Extents[2]
+	v6 := r.Args[2].Extents[0]
+	v7 := r.Args[3].Address
+	v8 := *_row.At[int](v7)
+	v9 := *_row.At[uint64](v7 + 8)
+	v10 := *_row.At[int](v7 + 24)
+	v11 := *_row.At[uint64](v7 + 32)
+	v12 := *_row.At[uint64](v7 + 56)
+	v13 := *_row.At[int](v7 + 72)
+	v14 := *_row.At[float64](v7 + 80)
+	v15 := *_row.At[float64](v7 + 88)
+	/*line cpu.go:62*/ v16 := v3 * v5
+	/*line divisor.go:27*/ v17 := uint64(*_row.At[uint32](v7 + 16) & 63)
+	/*line divisor.go:27*/ v18 := uint64(*_row.At[uint32](v7 + 40) & 63)
+	/*line divisor.go:27*/ v19 := uint64(*_row.At[uint32](v7 + 64) & 63)
+	v20 := r.Args[1].Address
+	v21 := r.Args[1].Strides[0]
+	v22 := r.Args[1].Strides[1]
+	v23 := v20 + 0*v22
+	v24 := r.Args[2].Address
+	/*line cpu.go:122*/ v25 := v4 / 2
+	/*line pair.go:47*/ v26 := _row.Rounded(v14 * v15)
+	v27 := r.Args[0].Address
+	v28 := r.Args[0].Strides[0]
+	v29 := r.Args[0].Strides[1]
+	v30 := v27 + 0*v29
+	/*line cpu.go:130*/ v31 := _row.Quotient(v6, v4)
+	var local [62]uint64
+	var local2 [62]uint64
+	{
+		var v33 int
+		var v53 int
+		var v54 float64
+		var v55 float64
+		var v87 int
+		var v89 int
+		var v90 int
+		var v91 float64
+		var v92 float64
+		var v93 float64
+		var v94 float64
+		/*line cpu.go:113*/ local = [62]uint64{}
+		/*line cpu.go:113*/ local2 = [62]uint64{}
+		/*line cpu.go:62*/ v32 := _row.Min(_row.Rounded((j+1)*256), v16)
+		/*line cpu.go:62*/ v33 = j * 256
+		/*line cpu.go:114*/ for v33 < v32 {
+			/*line divisor.go:26*/ v34 := uint64(v33) << 1
+			/*line divisor.go:27*/ v35 := int(_row.MulHigh64(v34, v9) >> v17)
+			/*line divisor.go:28*/ v36 := _row.Rounded(v35 * v8)
+			/*line divisor.go:28*/ v37 := v33 - v36
+			/*line divisor.go:27*/ v38 := int(_row.MulHigh64(v34, v11) >> v18)
+			/*line divisor.go:28*/ v39 := _row.Rounded(v38 * v10)
+			/*line divisor.go:28*/ v40 := v33 - v39
+			/*line cpu.go:116*/ v41 := _row.Rounded(int(_row.MulHigh64(uint64(v40)<<1, v12)>>v19) * v13)
+			/*line cpu.go:118*/ if uint64(v35) >= uint64(v3) {
+				return r.Fail(0, j, v35, v3)
+			}
+			/*line cpu.go:118*/ if uint64(v37) >= uint64(v5) {
+				return r.Fail(2, j, v37, v5)
+			}
+			/*line cpu.go:118*/ v42 := v35 * v21
+			/*line cpu.go:118*/ v43 := _row.Rounded(v33 * 16)
+			/*line cpu.go:118*/ v44 := _row.Rounded(v36 * -16)
+			/*line cpu.go:118*/ v45 := *_row.At[float64](v23 + v42 + v43 + v44)
+			/*line cpu.go:118*/ v46 := *_row.At[float64](v23 + v35*v21 + _row.Rounded(v33*16) + _row.Rounded(v36*-16) + 8)
+			/*line pair.go:44*/ v47 := _row.Rounded(v46 * v14)
+			/*line cpu.go:118*/ v48 := *_row.At[float64](v24)
+			/*line cpu.go:118*/ v49 := *_row.At[float64](v24 + 8)
+			/*line pair.go:18*/ v50 := _row.Rounded(v45*v48) - _row.Rounded(v47*v49)
+			/*line pair.go:18*/ v51 := _row.Rounded(v45*v49) + _row.Rounded(v47*v48)
+			/*line cpu.go:118*/ v52 := v20 + v42 + v43 + v44
+			/*line cpu.go:118*/ v53, v54, v55 = 1, v50, v51
+			/*line cpu.go:122*/ for v53 <= v25 {
+				/*line cpu.go:118*/ v56 := *_row.At[float64](v52 + v53*v22)
+				/*line cpu.go:118*/ v57 := *_row.At[float64](v52 + v53*v22 + 8)
+				/*line pair.go:44*/ v58 := _row.Rounded(v57 * v14)
+				/*line cpu.go:118*/ v59 := _row.Rounded(v53 * v41)
+				/*line cpu.go:118*/ if uint64(v59) >= uint64(v6) {
+					return r.Fail(5, j, v59, v6)
+				}
+				/*line cpu.go:118*/ v60 := *_row.At[float64](v24 + _row.Rounded(v59*16))
+				/*line cpu.go:118*/ v61 := *_row.At[float64](v24 + _row.Rounded(v59*16) + 8)
+				/*line pair.go:18*/ v62 := _row.Rounded(v56*v60) - _row.Rounded(v58*v61)
+				/*line pair.go:18*/ v63 := _row.Rounded(v56*v61) + _row.Rounded(v58*v60)
+				/*line cpu.go:123*/ v64 := v4 - v53
+				/*line cpu.go:118*/ v65 := *_row.At[float64](v52 + v64*v22)
+				/*line cpu.go:118*/ v66 := *_row.At[float64](v52 + v64*v22 + 8)
+				/*line pair.go:44*/ v67 := _row.Rounded(v66 * v14)
+				/*line cpu.go:118*/ v68 := _row.Rounded(v64 * v41)
+				/*line cpu.go:118*/ if uint64(v68) >= uint64(v6) {
+					return r.Fail(7, j, v68, v6)
+				}
+				/*line cpu.go:118*/ v69 := *_row.At[float64](v24 + _row.Rounded(v68*16))
+				/*line cpu.go:118*/ v70 := *_row.At[float64](v24 + _row.Rounded(v68*16) + 8)
+				/*line pair.go:18*/ v71 := _row.Rounded(v65*v69) - _row.Rounded(v67*v70)
+				/*line pair.go:18*/ v72 := _row.Rounded(v65*v70) + _row.Rounded(v67*v69)
+				/*line butterfly.go:35*/ v73 := v62 + v71
+				/*line butterfly.go:35*/ v74 := v63 + v72
+				/*line butterfly.go:35*/ v75 := v62 - v71
+				/*line butterfly.go:35*/ v76 := v63 - v72
+				/*line cpu.go:123*/ if uint64(v53) >= 31 {
+					return r.Fail(8, j, v53, 31)
+				}
+				/*line cpu.go:123*/ v77 := _row.Rounded(v53 * 16)
+				/*line cpu.go:123*/ *_row.In[float64](&local[0], v77) = v73
+				/*line cpu.go:123*/ v78 := v77 + 8
+				/*line cpu.go:123*/ *_row.In[float64](&local[0], v78) = v74
+				/*line cpu.go:123*/ *_row.In[float64](&local2[0], v77) = v75
+				/*line cpu.go:123*/ *_row.In[float64](&local2[0], v78) = v76
+				/*line cpu.go:124*/ v79 := *_row.In[float64](&local[0], v77)
+				/*line cpu.go:124*/ v80 := *_row.In[float64](&local[0], v78)
+				/*line cpu.go:122*/ v53, v54, v55 = v53+1, v54+v79, v55+v80
+			}
+			/*line pair.go:47*/ v81 := _row.Rounded(v54 * v15)
+			/*line pair.go:47*/ v82 := _row.Rounded(v55 * v26)
+			/*line cpu.go:126*/ if uint64(v38) >= uint64(v1) {
+				return r.Fail(9, j, v38, v1)
+			}
+			/*line cpu.go:126*/ if uint64(v40) >= uint64(v2) {
+				return r.Fail(11, j, v40, v2)
+			}
+			/*line cpu.go:126*/ v83 := v38 * v28
+			/*line cpu.go:126*/ v84 := _row.Rounded(v33 * 16)
+			/*line cpu.go:126*/ v85 := _row.Rounded(v39 * -16)
+			/*line cpu.go:126*/ *_row.At[float64](v30 + v83 + v84 + v85) = v81
+			/*line cpu.go:126*/ *_row.At[float64](v30 + v38*v28 + _row.Rounded(v33*16) + _row.Rounded(v39*-16) + 8) = v82
+			/*line cpu.go:137*/ v86 := v27 + v83 + v84 + v85
+			/*line cpu.go:137*/ v87 = 1
+			/*line cpu.go:128*/ for v87 <= v25 {
+				/*line cpu.go:130*/ v88 := _row.Rounded(v87 * v31)
+				/*line cpu.go:130*/ v89, v90, v91, v92, v93, v94 = 1, 0, v50, v51, 0, 0
+				/*line cpu.go:131*/ for v89 <= v25 {
+					/*line divisor.go:47*/ v95 := v90 + v88
+					/*line divisor.go:47*/ v96 := _row.Min(uint64(v95), uint64(v95-v6))
+					/*line divisor.go:47*/ v97 := int(v96)
+					/*line cpu.go:133*/ if uint64(v89) >= 31 {
+						return r.Fail(13, j, v89, 31)
+					}
+					/*line cpu.go:133*/ v98 := _row.Rounded(v89 * 16)
+					/*line cpu.go:133*/ v99 := *_row.In[float64](&local[0], v98)
+					/*line cpu.go:133*/ v100 := v98 + 8
+					/*line cpu.go:133*/ v101 := *_row.In[float64](&local[0], v100)
+					/*line cpu.go:133*/ if uint64(v97) >= uint64(v6) {
+						return r.Fail(14, j, v97, v6)
+					}
+					/*line cpu.go:133*/ v102 := *_row.At[float64](v24 + _row.Rounded(int(v96)*16))
+					/*line cpu.go:134*/ v103 := *_row.In[float64](&local2[0], v98)
+					/*line cpu.go:134*/ v104 := *_row.In[float64](&local2[0], v100)
+					/*line cpu.go:134*/ v105 := -(*_row.At[float64](v24 + _row.Rounded(int(v96)*16) + 8))
+					/*line cpu.go:131*/ v89, v90, v91, v92, v93, v94 = v89+1, v97, v91+_row.Rounded(v99*v102), v92+_row.Rounded(v101*v102), v93+_row.Rounded(v103*v105), v94+_row.Rounded(v104*v105)
+				}
+				/*line pair.go:24*/ v106 := -v93
+				/*line butterfly.go:35*/ v107 := v91 + v94
+				/*line butterfly.go:35*/ v108 := v92 + v106
+				/*line butterfly.go:35*/ v109 := v91 - v94
+				/*line butterfly.go:35*/ v110 := v92 - v106
+				/*line pair.go:47*/ v111 := _row.Rounded(v107 * v15)
+				/*line pair.go:47*/ v112 := _row.Rounded(v108 * v26)
+				/*line cpu.go:137*/ *_row.At[float64](v86 + v87*v29) = v111
+				/*line cpu.go:137*/ *_row.At[float64](v86 + v87*v29 + 8) = v112
+				/*line cpu.go:138*/ v113 := v4 - v87
+				/*line pair.go:47*/ v114 := _row.Rounded(v109 * v15)
+				/*line pair.go:47*/ v115 := _row.Rounded(v110 * v26)
+				/*line cpu.go:138*/ *_row.At[float64](v86 + v113*v29) = v114
+				/*line cpu.go:138*/ *_row.At[float64](v86 + v113*v29 + 8) = v115
+				/*line cpu.go:128*/ v87 = v87 + 1
+			}
+			/*line cpu.go:114*/ v33 = v33 + 1
+		}
+	}
+	return j + 1
 }
 
 // _sumDirectlyRow runs sumDirectly along a row.
@@ -17876,22 +18861,22 @@ func _sumDirectlyRow[E float32 | float64](r *_row.State, j, end int) int {
 				/*line pair.go:18*/ v51 := _row.Rounded(v47*v48) + _row.Rounded(v45*v49)
 				/*line pair.go:15*/ v52 := v43 + v50
 				/*line pair.go:15*/ v53 := v44 + v51
-				/*line direct.go:34*/ v54 := v42 + v39
-				/*line direct.go:35*/ v55 := int(_row.Min(uint64(v54), uint64(v54-v4)))
-				/*line direct.go:35*/ v56 := v41 + 1
-				/*line direct.go:35*/ if _row.Not(v56 < v2) {
-					/*line direct.go:35*/ v57, v58 = v52, v53
+				/*line divisor.go:47*/ v54 := v42 + v39
+				/*line divisor.go:47*/ v55 := int(_row.Min(uint64(v54), uint64(v54-v4)))
+				/*line direct.go:34*/ v56 := v41 + 1
+				/*line direct.go:34*/ if _row.Not(v56 < v2) {
+					/*line direct.go:34*/ v57, v58 = v52, v53
 					break
 				}
-				/*line direct.go:35*/ v41, v42, v43, v44 = v56, v55, v52, v53
+				/*line direct.go:34*/ v41, v42, v43, v44 = v56, v55, v52, v53
 			}
 		} else {
-			/*line direct.go:35*/ v57, v58 = 0, 0
+			/*line direct.go:34*/ v57, v58 = 0, 0
 		}
 		/*line pair.go:47*/ v59 := _row.Rounded(v57 * v17)
 		/*line pair.go:47*/ v60 := _row.Rounded(v58 * v27)
-		/*line direct.go:37*/ *_row.At[E](v28 + j*(2*_row.Size[E]())) = v59
-		/*line direct.go:37*/ *_row.At[E](v28 + j*(2*_row.Size[E]()) + _row.Size[E]()) = v60
+		/*line direct.go:36*/ *_row.At[E](v28 + j*(2*_row.Size[E]())) = v59
+		/*line direct.go:36*/ *_row.At[E](v28 + j*(2*_row.Size[E]()) + _row.Size[E]()) = v60
 	}
 	return j
 }

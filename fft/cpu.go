@@ -10,24 +10,22 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 )
 
-const (
-	// largestCPURadix is the longest butterfly that nearly fits a CPU's registers.
-	largestCPURadix = 8
-	// largestCPUPrime is the largest prime that has a kernel. Each one makes programs larger.
-	largestCPUPrime = 5
-)
+// largestCPURadix is the longest butterfly that nearly fits a CPU's registers.
+const largestCPURadix = 8
 
 // linesInRun is how many lines an index takes. Braid cuts a kernel with loops into chunks
 // as small as one index, and those of a short transform would take longer to start than to run.
 const linesInRun = 256
 
-// cpuSteps finishes an axis for the [method] of a CPU.
-func cpuSteps[F float](a axis, done int) (steps []step[F]) {
+// cpuSteps is the [method] of a CPU.
+func cpuSteps[F float](a axis) (steps []step[F]) {
 	roots, fillRoots := rootTable[F](a.length)
-	for i, p := range a.passes(done, cpuRadices(a.length/done)) {
+	for i, p := range a.passes(1, cpuRadices(a.length)) {
 		run := func(dst, src *braid.Array[pair[F]], d direction[F]) braid.Op {
-			passOp := passOf2To4Op[F]
+			passOp := passOfPrimeOp[F]
 			switch p.length {
+			case 2, 3, 4:
+				passOp = passOf2To4Op[F]
 			case 5:
 				passOp = passOf5Op[F]
 			case 8:
@@ -48,7 +46,7 @@ func cpuSteps[F float](a axis, done int) (steps []step[F]) {
 // cpuRadices returns radices that have kernels, and whose product is n.
 func cpuRadices(n int) []int {
 	powerOfTwo := 1 << bits.TrailingZeros(uint(n))
-	oddPrimes, _ := smallFactors(n/powerOfTwo, largestCPUPrime)
+	oddPrimes, _ := smallFactors(n/powerOfTwo, largestDirectPrime)
 	return append(split(powerOfTwo, largestCPURadix), oddPrimes...)
 }
 
@@ -104,5 +102,40 @@ func passOf5[F float](run kernel.Index, dst, src kernel.Vol[pair[F]], roots []pa
 func passOf8[F float](run kernel.Index, dst, src kernel.Vol[pair[F]], roots []pair[F], p cpuPass[F]) {
 	for line, end := linesOf(run, src); line < end; line++ {
 		transformLine(make([]pair[F], 8), line, dst, src, roots, &p)
+	}
+}
+
+// passOfPrime is [butterfly5] with loops, for any odd length up to largestDirectPrime.
+//
+//braid:kernel
+func passOfPrime[F float](run kernel.Index, dst, src kernel.Vol[pair[F]], roots []pair[F], p cpuPass[F]) {
+	n := src.Rows()
+	var sums, differences [largestDirectPrime/2 + 1]pair[F]
+	for line, end := linesOf(run, src); line < end; line++ {
+		from, to := p.finder.inSrc(line), p.finder.inDst(line)
+		twiddleStride := p.finder.frequency(to) * p.rest
+		element := func(r int) pair[F] {
+			return p.direction.enter(src.At(from.plane, r, from.column)).times(roots[r*twiddleStride])
+		}
+		first := element(0)
+		total := first
+		for j := 1; j <= n/2; j++ {
+			sums[j], differences[j] = butterfly2(element(j), element(n-j))
+			total = total.plus(sums[j])
+		}
+		dst.Set(to.plane, 0, to.column, p.direction.leave(total))
+
+		for k := 1; k <= n/2; k++ {
+			cosines, sines := first, pair[F]{}
+			exponent, stride := 0, k*(len(roots)/n)
+			for j := 1; j <= n/2; j++ {
+				exponent = sumModulo(exponent, stride, len(roots))
+				cosines = cosines.plusScaled(sums[j], roots[exponent].Re)
+				sines = sines.plusScaled(differences[j], -roots[exponent].Im)
+			}
+			result, opposite := oppositeResults(cosines, sines)
+			dst.Set(to.plane, k, to.column, p.direction.leave(result))
+			dst.Set(to.plane, n-k, to.column, p.direction.leave(opposite))
+		}
 	}
 }

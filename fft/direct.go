@@ -1,6 +1,6 @@
 package fft
 
-// This file has the pass for a prime that is too large for a butterfly, and too small for Bluestein's algorithm to pay.
+// This file has the pass of a GPU for a prime that is too large for a butterfly, and too small for Bluestein's algorithm to pay.
 
 import (
 	"github.com/braid-gpu/braid"
@@ -31,8 +31,7 @@ func sumDirectly[F float](i kernel.Index, dst []pair[F], src kernel.Vol[pair[F]]
 	exponent := 0
 	for r := range src.Rows() {
 		sum = sum.plus(d.enter(src.At(from.plane, r, from.column)).times(roots[exponent]))
-		exponent += frequency
-		exponent = int(min(uint(exponent), uint(exponent-len(roots)))) // the remainder, without a branch
+		exponent = sumModulo(exponent, frequency, len(roots))
 	}
 	dst[i] = d.leave(sum)
 }

@@ -42,3 +42,6 @@ func (d smallDivisor) divide(x uint32) (quotient, remainder uint32) {
 	quotient, _ = bits.Mul32(x<<1, d.reciprocal)
 	return quotient, x - quotient*d.value
 }
+
+// sumModulo returns (a+b) % n, for a and b below n, with neither a division nor a branch.
+func sumModulo(a, b, n int) int { return int(min(uint(a+b), uint(a+b-n))) }

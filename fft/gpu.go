@@ -32,8 +32,21 @@ func limitsOf[F float]() tileLimits {
 	return tileLimits{elements: tileElements64, slots: tileSlots64, threads: tileElements64 / largestRadix, sectorLines: 2}
 }
 
-// gpuSteps finishes an axis for the [method] of a GPU. It takes as few passes as fit in tiles.
-func gpuSteps[F float](a axis, done int) (steps []step[F]) {
+// gpuSteps is the [method] of a GPU. The primes that have no butterfly go first, when their tables of roots are smallest.
+func gpuSteps[F float](a axis) (steps []step[F]) {
+	_, done := smallFactors(a.length, largestRadixPrime)
+	largePrimes, _ := smallFactors(done, largestDirectPrime)
+	for _, p := range a.passes(1, largePrimes) {
+		steps = append(steps, directStep[F](p))
+	}
+	if done == a.length {
+		return steps
+	}
+	return append(steps, tiledSteps[F](a, done)...)
+}
+
+// tiledSteps finishes an axis in as few passes as fit in tiles, after others whose lengths have the product done.
+func tiledSteps[F float](a axis, done int) (steps []step[F]) {
 	limits := limitsOf[F]()
 	length := a.length / done
 	lengths := []int{length}

@@ -111,13 +111,14 @@ func TestFlowLacksNoEdge(t *testing.T) {
 	})
 }
 
-// A launch whose checks are not proved runs without its row loop, which is several times as slow.
-func TestCPUProvesItsChecks(t *testing.T) {
+// A kernel that is too long, or whose checks are not proved, runs without its row loop. That is several times as slow.
+func TestCPURunsRowLoops(t *testing.T) {
 	dev, err := braid.Open("cpu")
 	OK(t, err)
 	defer dev.Close()
-	for _, m := range []mixer{{64, 8 * 3 * 5}, {7 * 2, 75}, {67, 36}} {
-		if text := Explain(t, dev, m.op(Zeros[float32](t, dev, m.rows, m.cols))); strings.Contains(text, "is not proved") {
+	for _, m := range []mixer{{64, 8 * 3 * 5}, {7 * 61, 75}, {67, 36}} {
+		text := Explain(t, dev, m.op(Zeros[float32](t, dev, m.rows, m.cols)))
+		if buildHasLoops := strings.Contains(text, "rows: "); buildHasLoops && strings.Contains(text, "function: ") {
 			t.Errorf("%+v:\n%s", m, text)
 		}
 	}

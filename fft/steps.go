@@ -22,32 +22,23 @@ type step[F float] struct {
 	worksInPlace bool // dst may be src
 }
 
-// A method is how one kind of device transforms an axis.
-type method[F float] struct {
-	largestPrime int // that it has a butterfly for
-	// finish returns the steps that follow passes whose lengths have the product done, and which have taken all larger primes.
-	finish func(a axis, done int) []step[F]
-}
+// A method returns the steps for an axis on one kind of device. The length is above 1, and has no prime factor above largestDirectPrime.
+type method[F float] func(a axis) []step[F]
 
 // onEitherDevice returns the op that build makes with the method of whichever device runs it.
 func onEitherDevice[F float](build func(method[F]) braid.Op) braid.Op {
-	return library.ByDevice(build(method[F]{largestRadixPrime, gpuSteps[F]}), build(method[F]{largestCPUPrime, cpuSteps[F]}))
+	return library.ByDevice(build(gpuSteps[F]), build(cpuSteps[F]))
 }
 
-// along returns the steps of a transform along an axis, of which one of length 1 has none.
-func (m method[F]) along(a axis) (steps []step[F]) {
-	primes, others := smallFactors(a.length, largestDirectPrime)
-	if others > 1 {
+// along returns the steps of a transform along an axis of any length.
+func (m method[F]) along(a axis) []step[F] {
+	if a.length == 1 {
+		return nil
+	}
+	if _, others := smallFactors(a.length, largestDirectPrime); others > 1 {
 		return []step[F]{m.bluesteinStep(a)}
 	}
-	direct := slices.DeleteFunc(primes, func(p int) bool { return p <= m.largestPrime })
-	for _, p := range a.passes(1, direct) {
-		steps = append(steps, directStep[F](p))
-	}
-	if done := product(direct); done < a.length {
-		steps = append(steps, m.finish(a, done)...)
-	}
-	return steps
+	return m(a)
 }
 
 // over returns the steps of a transform over some dimensions of an array.
