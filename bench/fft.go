@@ -49,7 +49,7 @@ func fourierTransforms(s *session) error {
 		{1, []int{side, side}}, {1, []int{edge, edge, edge}}, {1, []int{1000, 1000}},
 		{large / 16, []int{16}}, {large / 1000, []int{1000}}, {large / 4096, []int{4096}},
 		{large / 16, []int{15}}, {large / 4096, []int{1001}}, {large / 4096, []int{1009}},
-		{1, []int{4096}}, {1, []int{44100}}, {1, []int{1 << 16}}, {1, []int{large}}, {1, []int{1_000_003}},
+		{1, []int{4096}}, {1, []int{44100}}, {1, []int{1 << 16}}, {1, []int{large}}, {1, []int{s.scaled(1_000_003, 100_003)}},
 	}
 	for _, timeCase := range []func(*session, fftCase) error{timeComplexFFT[complex64], timeComplexFFT[complex128], timeRealFFT} {
 		for _, c := range cases {
