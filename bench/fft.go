@@ -88,7 +88,7 @@ func timeComplexFFT[C complex64 | complex128](s *session, c fftCase) error {
 		return nil
 	}
 	plan, out := fourier.NewCmplxFFT(c.length()), make([]complex128, len(wide))
-	return timeGonum(s, name, c, func(row int) {
+	return timeGonumFFT(s, name, c, func(row int) {
 		plan.Coefficients(out[row*plan.Len():][:plan.Len()], wide[row*plan.Len():][:plan.Len()])
 	})
 }
@@ -121,7 +121,7 @@ func timeRealFFTOf[C complex64 | complex128, F float32 | float64](s *session, c 
 	}
 	plan, out := fourier.NewFFT(c.length()), make([]complex128, dst.Len())
 	half := plan.Len()/2 + 1
-	return timeGonum(s, name, c, func(row int) { plan.Coefficients(out[row*half:][:half], wide[row*plan.Len():][:plan.Len()]) })
+	return timeGonumFFT(s, name, c, func(row int) { plan.Coefficients(out[row*half:][:half], wide[row*plan.Len():][:plan.Len()]) })
 }
 
 // timeFFT times an op that writes dst. It checks two elements of the first and last transform against the definition.
@@ -175,8 +175,8 @@ func comparesWithGonum(s *session, c fftCase) bool {
 	return s.dev.Info().ID == "cpu" && len(c.shape) == 1 && !isPrime
 }
 
-// timeGonum times the transforms of a batch on one core. Their plan is made already.
-func timeGonum(s *session, name string, c fftCase, transform func(row int)) error {
+// timeGonumFFT times the transforms of a batch on one core. Their plan is made already.
+func timeGonumFFT(s *session, name string, c fftCase, transform func(row int)) error {
 	repeats := max(1, 100_000/(c.batch*c.length()))
 	run := func() error {
 		for i := range repeats * c.batch {
