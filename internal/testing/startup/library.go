@@ -6,6 +6,7 @@ package startup
 import (
 	// Each package of Braid's library that has kernels gets a line.
 	_ "github.com/braid-gpu/braid/algo"
+	_ "github.com/braid-gpu/braid/fft"
 	_ "github.com/braid-gpu/braid/internal/library"
 	_ "github.com/braid-gpu/braid/linalg"
 	_ "github.com/braid-gpu/braid/scan"
