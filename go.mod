@@ -3,6 +3,7 @@ module github.com/braid-gpu/braid
 go 1.26.0
 
 require (
+	codeberg.org/sbinet/npyio v0.14.0
 	github.com/ebitengine/purego v0.11.3
 	github.com/go-gl/mathgl v1.2.0
 	golang.org/x/mod v0.44.0
@@ -12,13 +13,11 @@ require (
 )
 
 require (
-	codeberg.org/sbinet/npyio v0.14.0 // indirect
 	github.com/campoy/embedmd v1.0.0 // indirect
 	github.com/nlpodyssey/gopickle v0.3.0 // indirect
 	github.com/pmezard/go-difflib v1.0.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/text v0.36.0 // indirect
-	pgregory.net/rapid v1.3.0 // indirect
 )
 
 tool github.com/braid-gpu/braid/cmd/braid
