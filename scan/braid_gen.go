@@ -13,8 +13,8 @@ var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
 	return abi.Unchecked(`
 braid-source 2
 package . scan unchecked
-	lines runs.go accumulate=1:89,16:90,21:91,26:92,29:93 bounds.sumAt=1:128,19:129,26:130,33:131,35:133,48:134,61:135 boundsOf=1:101,25:102,32:103,39:105,50:106,55:107,64:109 choose=1:141,22:142,25:143,27:145 runAt=1:69,24:70,31:71,39:73,43:74,50:75,59:78 scanRun=1:113,24:114,33:115,38:116,54:117,63:118 scanRuns=1:49,28:50,47:51,52:52,53:54,60:55,65:56,78:57,85:58,96:59,97:61,103:62,110:63 totalOf=1:81,20:82,25:83,28:85 totalRuns=1:43,24:44,40:45
-	lines tiles.go bounds.within=1:85,26:86,31:87,55:88 isWhole=1:111,23:112 scanTiles=1:64,38:65,53:66,68:67,80:68,81:70,93:71,101:72,107:73,114:74,123:76,136:77,155:78,166:79,179:80,184:81 tile.load=1:116,25:117,44:118,51:119,58:120,62:121,77:123,78:124,82:125,98:126,105:130,111:131 tile.staged=1:49,23:50 tile.store=1:136,25:137,44:138,51:139,55:140,74:142,75:144,79:145,95:146 tile.sumUp=1:93,18:94,28:95,33:96,57:97,62:98,67:99,78:100,93:102,98:103,103:104,110:106 totalTiles=1:54,34:55,49:56,64:57,70:58,75:59
+	lines runs.go bounds.sumAt=1:97,19:98,26:99,33:100,35:102,54:103 boundsOf=1:68,25:69,32:70,39:72,50:73,55:74,64:76 choose=1:109,20:110,23:111,25:113 runOf=1:52,25:53,35:54 scanRun=1:80,26:81,31:82,36:83,41:84,44:85,60:86,69:87 scanRuns=1:45,28:46,35:47,40:48 totalOf=1:57,18:58,23:59,26:61 totalRuns=1:40,24:41
+	lines tiles.go accumulate=1:39,16:40,21:41,26:42,29:43 bounds.within=1:97,26:98,31:99,55:100 isWhole=1:123,23:124 scanTiles=1:76,38:77,53:78,68:79,80:80,81:82,93:83,101:84,107:85,114:86,123:88,136:89,155:90,165:91,175:92,180:93 tile.load=1:128,25:129,44:130,51:131,58:132,62:133,77:135,78:136,82:137,98:138,105:142,111:143 tile.staged=1:61,23:62 tile.store=1:148,25:149,44:150,51:151,55:152,74:154,75:156,79:157,95:158 tile.sumUp=1:105,18:106,28:107,33:108,57:109,62:110,67:111,78:112,93:114,98:115,103:116,110:118 totalTiles=1:66,34:67,49:68,64:69,70:70,75:71
 package github.com/braid-gpu/braid/internal/library library unchecked
 	for scanRuns scanTiles totalRuns totalTiles
 	lines count.go Length=1:56,16:57,23:58,25:60
@@ -36,270 +36,60 @@ kernel "totalRuns" 1
 array "totals" u8 1
 array "src" u8 1
 array "count" i64 1
-local "values" 16
-local "values" 16
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	line "totalRuns" 25
-	clear p3
-	v8 = const i64 4
-	v9 = const i64 16
-	v10 = mul i64 v0 v9
-	v11 = const i64 5
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v12 = eq bool v7 v1
-	branch b1 b2 v12
+	v6 = eq bool v5 v1
+	branch b1 b2 v6
 b1:
-	jump b3 v5
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v7
-	v13 = load i64 p2 v1
-	v14 = min i64 v13 v5
-	jump b3 v14
+	checkindex v1 v5
+	v7 = load i64 p2 v1
+	v8 = min i64 v7 v4
+	jump b3 v8
 b3:
-	v15 = phi i64
-	v16 = const i64 6
-	line "runAt" 19
-	clear p4
-	v17 = const i64 7
-	line "runAt" 26
-	v18 = add i64 v10 v9
-	v19 = le bool v18 v15
-	branch b4 b5 v19
+	v9 = phi i64
+	v10 = const i64 16
+	line "runOf" 41
+	v11 = mul i64 v0 v10
+	v12 = min i64 v11 v9
+	v13 = add i64 v0 v2
+	v14 = mul i64 v13 v10
+	v15 = min i64 v14 v9
+	line "runOf" 37
+	checkslice v15 v4 "highcap"
+	checkslice v12 v15 "low"
+	v16 = sub i64 v15 v12
+	v17 = const u8 0
+	v18 = const i64 -1
+	jump b4 v17 v18
 b4:
-	line "runAt" 37
-	checkslice v10 v5 "low"
-	v20 = sub i64 v5 v10
-	line "runAt" 35
-	checkslice v9 v20 "array"
-	v21 = load u8 p1 v10
-	v22 = add i64 v10 v2
-	v23 = load u8 p1 v22
-	v24 = add i64 v10 v4
-	v25 = load u8 p1 v24
-	v26 = add i64 v10 v6
-	v27 = load u8 p1 v26
-	v28 = add i64 v10 v8
-	v29 = load u8 p1 v28
-	v30 = add i64 v10 v11
-	v31 = load u8 p1 v30
-	v32 = add i64 v10 v16
-	v33 = load u8 p1 v32
-	v34 = add i64 v10 v17
-	v35 = load u8 p1 v34
-	v36 = const i64 8
-	v37 = add i64 v10 v36
-	v38 = load u8 p1 v37
-	v39 = const i64 9
-	v40 = add i64 v10 v39
-	v41 = load u8 p1 v40
-	v42 = const i64 10
-	v43 = add i64 v10 v42
-	v44 = load u8 p1 v43
-	v45 = const i64 11
-	v46 = add i64 v10 v45
-	v47 = load u8 p1 v46
-	v48 = const i64 12
-	v49 = add i64 v10 v48
-	v50 = load u8 p1 v49
-	v51 = const i64 13
-	v52 = add i64 v10 v51
-	v53 = load u8 p1 v52
-	v54 = const i64 14
-	v55 = add i64 v10 v54
-	v56 = load u8 p1 v55
-	v57 = const i64 15
-	v58 = add i64 v10 v57
-	v59 = load u8 p1 v58
-	store p4 v1 v21
-	store p4 v2 v23
-	store p4 v4 v25
-	store p4 v6 v27
-	store p4 v8 v29
-	store p4 v11 v31
-	store p4 v16 v33
-	store p4 v17 v35
-	store p4 v36 v38
-	store p4 v39 v41
-	store p4 v42 v44
-	store p4 v45 v47
-	store p4 v48 v50
-	store p4 v51 v53
-	store p4 v54 v56
-	store p4 v57 v59
-	v60 = load u8 p4 v1
-	v61 = load u8 p4 v2
-	v62 = load u8 p4 v4
-	v63 = load u8 p4 v6
-	v64 = load u8 p4 v8
-	v65 = load u8 p4 v11
-	v66 = load u8 p4 v16
-	v67 = load u8 p4 v17
-	v68 = load u8 p4 v36
-	v69 = load u8 p4 v39
-	v70 = load u8 p4 v42
-	v71 = load u8 p4 v45
-	v72 = load u8 p4 v48
-	v73 = load u8 p4 v51
-	v74 = load u8 p4 v54
-	v75 = load u8 p4 v57
-	jump b11 v60 v61 v62 v63 v64 v65 v66 v67 v68 v69 v70 v71 v72 v73 v74 v75
+	v19 = phi u8
+	v20 = phi i64
+	line "totalOf" 15
+	v21 = add i64 v20 v2
+	v22 = lt bool v21 v16
+	branch b5 b6 v22
 b5:
-	v76 = const i64 8
-	v77 = const i64 9
-	v78 = const i64 10
-	v79 = const i64 11
-	v80 = const i64 12
-	v81 = const i64 13
-	v82 = const i64 14
-	v83 = const i64 15
-	v84 = const i64 -1
-	jump b6 v84
+	line "totalOf" 21
+	checkindex v21 v16
+	v23 = add i64 v12 v21
+	v24 = load u8 p1 v23
+	line "totalOf" 24
+	v25 = add u8 v19 v24
+	line "totalOf" 18
+	jump b4 v25 v21
 b6:
-	v85 = phi i64
-	line "runAt" 41
-	v86 = add i64 v85 v2
-	v87 = lt bool v86 v9
-	branch b7 b10 v87
-b7:
-	line "runAt" 45
-	v88 = add i64 v10 v86
-	v89 = lt bool v88 v15
-	branch b8 b9 v89
-b8:
-	line "runAt" 55
-	checkindex v88 v5
-	v90 = load u8 p1 v88
-	line "runAt" 52
-	checkindex v86 v9
-	store p4 v86 v90
-	line "runAt" 39
-	jump b6 v86
-b9:
-	jump b6 v86
-b10:
-	line "runAt" 60
-	v91 = load u8 p4 v1
-	v92 = load u8 p4 v2
-	v93 = load u8 p4 v4
-	v94 = load u8 p4 v6
-	v95 = load u8 p4 v8
-	v96 = load u8 p4 v11
-	v97 = load u8 p4 v16
-	v98 = load u8 p4 v17
-	v99 = load u8 p4 v76
-	v100 = load u8 p4 v77
-	v101 = load u8 p4 v78
-	v102 = load u8 p4 v79
-	v103 = load u8 p4 v80
-	v104 = load u8 p4 v81
-	v105 = load u8 p4 v82
-	v106 = load u8 p4 v83
-	store p4 v1 v91
-	store p4 v2 v92
-	store p4 v4 v93
-	store p4 v6 v94
-	store p4 v8 v95
-	store p4 v11 v96
-	store p4 v16 v97
-	store p4 v17 v98
-	store p4 v76 v99
-	store p4 v77 v100
-	store p4 v78 v101
-	store p4 v79 v102
-	store p4 v80 v103
-	store p4 v81 v104
-	store p4 v82 v105
-	store p4 v83 v106
-	v107 = load u8 p4 v1
-	v108 = load u8 p4 v2
-	v109 = load u8 p4 v4
-	v110 = load u8 p4 v6
-	v111 = load u8 p4 v8
-	v112 = load u8 p4 v11
-	v113 = load u8 p4 v16
-	v114 = load u8 p4 v17
-	v115 = load u8 p4 v76
-	v116 = load u8 p4 v77
-	v117 = load u8 p4 v78
-	v118 = load u8 p4 v79
-	v119 = load u8 p4 v80
-	v120 = load u8 p4 v81
-	v121 = load u8 p4 v82
-	v122 = load u8 p4 v83
-	jump b11 v107 v108 v109 v110 v111 v112 v113 v114 v115 v116 v117 v118 v119 v120 v121 v122
-b11:
-	v123 = phi u8
-	v124 = phi u8
-	v125 = phi u8
-	v126 = phi u8
-	v127 = phi u8
-	v128 = phi u8
-	v129 = phi u8
-	v130 = phi u8
-	v131 = phi u8
-	v132 = phi u8
-	v133 = phi u8
-	v134 = phi u8
-	v135 = phi u8
-	v136 = phi u8
-	v137 = phi u8
-	v138 = phi u8
-	line "totalRuns" 25
-	store p3 v1 v123
-	store p3 v2 v124
-	store p3 v4 v125
-	store p3 v6 v126
-	store p3 v8 v127
-	store p3 v11 v128
-	store p3 v16 v129
-	store p3 v17 v130
-	v139 = const i64 8
-	store p3 v139 v131
-	v140 = const i64 9
-	store p3 v140 v132
-	v141 = const i64 10
-	store p3 v141 v133
-	v142 = const i64 11
-	store p3 v142 v134
-	v143 = const i64 12
-	store p3 v143 v135
-	v144 = const i64 13
-	store p3 v144 v136
-	v145 = const i64 14
-	store p3 v145 v137
-	v146 = const i64 15
-	store p3 v146 v138
-	v147 = const u8 0
-	v148 = const i64 -1
-	jump b12 v147 v148
-b12:
-	v149 = phi u8
-	v150 = phi i64
-	line "totalOf" 17
-	v151 = add i64 v150 v2
-	v152 = lt bool v151 v9
-	branch b13 b14 v152
-b13:
-	line "totalOf" 23
-	checkindex v151 v9
-	v153 = load u8 p3 v151
-	line "totalOf" 26
-	v154 = add u8 v149 v153
-	line "totalOf" 20
-	jump b12 v154 v151
-b14:
-	line "totalRuns" 42
+	line "totalRuns" 26
 	checkindex v0 v3
-	store p0 v0 v149
+	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
 			totals := abi.Slice[uint8](chunk, 0)
@@ -311,293 +101,67 @@ b14:
 					totalRuns[uint8](i, totals, src, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint8]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow}, Checks: []int{1, 2}}),
 		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" u16 1
 array "src" u16 1
 array "count" i64 1
-local "values" 32
-local "values" 32
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	line "totalRuns" 25
-	clear p3
-	v8 = const i64 4
-	v9 = const i64 16
-	v10 = mul i64 v0 v9
-	v11 = const i64 5
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v12 = eq bool v7 v1
-	branch b1 b2 v12
+	v6 = eq bool v5 v1
+	branch b1 b2 v6
 b1:
-	jump b3 v5
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v7
-	v13 = load i64 p2 v1
-	v14 = min i64 v13 v5
-	jump b3 v14
+	checkindex v1 v5
+	v7 = load i64 p2 v1
+	v8 = min i64 v7 v4
+	jump b3 v8
 b3:
-	v15 = phi i64
-	v16 = const i64 6
-	line "runAt" 19
-	clear p4
-	v17 = const i64 7
-	line "runAt" 26
-	v18 = add i64 v10 v9
-	v19 = le bool v18 v15
-	branch b4 b5 v19
+	v9 = phi i64
+	v10 = const i64 16
+	line "runOf" 41
+	v11 = mul i64 v0 v10
+	v12 = min i64 v11 v9
+	v13 = add i64 v0 v2
+	v14 = mul i64 v13 v10
+	v15 = min i64 v14 v9
+	line "runOf" 37
+	checkslice v15 v4 "highcap"
+	checkslice v12 v15 "low"
+	v16 = sub i64 v15 v12
+	v17 = const u16 0
+	v18 = const i64 -1
+	jump b4 v17 v18
 b4:
-	line "runAt" 37
-	checkslice v10 v5 "low"
-	v20 = sub i64 v5 v10
-	line "runAt" 35
-	checkslice v9 v20 "array"
-	v21 = load u16 p1 v10
-	v22 = add i64 v10 v2
-	v23 = load u16 p1 v22
-	v24 = add i64 v10 v4
-	v25 = load u16 p1 v24
-	v26 = add i64 v10 v6
-	v27 = load u16 p1 v26
-	v28 = add i64 v10 v8
-	v29 = load u16 p1 v28
-	v30 = add i64 v10 v11
-	v31 = load u16 p1 v30
-	v32 = add i64 v10 v16
-	v33 = load u16 p1 v32
-	v34 = add i64 v10 v17
-	v35 = load u16 p1 v34
-	v36 = const i64 8
-	v37 = add i64 v10 v36
-	v38 = load u16 p1 v37
-	v39 = const i64 9
-	v40 = add i64 v10 v39
-	v41 = load u16 p1 v40
-	v42 = const i64 10
-	v43 = add i64 v10 v42
-	v44 = load u16 p1 v43
-	v45 = const i64 11
-	v46 = add i64 v10 v45
-	v47 = load u16 p1 v46
-	v48 = const i64 12
-	v49 = add i64 v10 v48
-	v50 = load u16 p1 v49
-	v51 = const i64 13
-	v52 = add i64 v10 v51
-	v53 = load u16 p1 v52
-	v54 = const i64 14
-	v55 = add i64 v10 v54
-	v56 = load u16 p1 v55
-	v57 = const i64 15
-	v58 = add i64 v10 v57
-	v59 = load u16 p1 v58
-	store p4 v1 v21
-	store p4 v4 v23
-	store p4 v8 v25
-	store p4 v16 v27
-	store p4 v36 v29
-	store p4 v42 v31
-	store p4 v48 v33
-	store p4 v54 v35
-	store p4 v9 v38
-	v60 = const i64 18
-	line "runAt" 31
-	store p4 v60 v41
-	v61 = const i64 20
-	store p4 v61 v44
-	v62 = const i64 22
-	store p4 v62 v47
-	v63 = const i64 24
-	store p4 v63 v50
-	v64 = const i64 26
-	store p4 v64 v53
-	v65 = const i64 28
-	store p4 v65 v56
-	v66 = const i64 30
-	store p4 v66 v59
-	v67 = load u16 p4 v1
-	v68 = load u16 p4 v4
-	v69 = load u16 p4 v8
-	v70 = load u16 p4 v16
-	v71 = load u16 p4 v36
-	v72 = load u16 p4 v42
-	v73 = load u16 p4 v48
-	v74 = load u16 p4 v54
-	v75 = load u16 p4 v9
-	v76 = load u16 p4 v60
-	v77 = load u16 p4 v61
-	v78 = load u16 p4 v62
-	v79 = load u16 p4 v63
-	v80 = load u16 p4 v64
-	v81 = load u16 p4 v65
-	v82 = load u16 p4 v66
-	jump b11 v67 v68 v69 v70 v71 v72 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82
+	v19 = phi u16
+	v20 = phi i64
+	line "totalOf" 15
+	v21 = add i64 v20 v2
+	v22 = lt bool v21 v16
+	branch b5 b6 v22
 b5:
-	v83 = const i64 8
-	v84 = const i64 10
-	v85 = const i64 12
-	v86 = const i64 14
-	v87 = const i64 18
-	v88 = const i64 20
-	v89 = const i64 22
-	v90 = const i64 24
-	v91 = const i64 26
-	v92 = const i64 28
-	v93 = const i64 30
-	v94 = const i64 -1
-	jump b6 v94
+	line "totalOf" 21
+	checkindex v21 v16
+	v23 = add i64 v12 v21
+	v24 = load u16 p1 v23
+	line "totalOf" 24
+	v25 = add u16 v19 v24
+	line "totalOf" 18
+	jump b4 v25 v21
 b6:
-	v95 = phi i64
-	line "runAt" 41
-	v96 = add i64 v95 v2
-	v97 = lt bool v96 v9
-	branch b7 b10 v97
-b7:
-	line "runAt" 45
-	v98 = add i64 v10 v96
-	v99 = lt bool v98 v15
-	branch b8 b9 v99
-b8:
-	line "runAt" 55
-	checkindex v98 v5
-	v100 = load u16 p1 v98
-	line "runAt" 52
-	checkindex v96 v9
-	v101 = mul i64 v96 v4
-	store p4 v101 v100
-	line "runAt" 39
-	jump b6 v96
-b9:
-	jump b6 v96
-b10:
-	line "runAt" 60
-	v102 = load u16 p4 v1
-	v103 = load u16 p4 v4
-	v104 = load u16 p4 v8
-	v105 = load u16 p4 v16
-	v106 = load u16 p4 v83
-	v107 = load u16 p4 v84
-	v108 = load u16 p4 v85
-	v109 = load u16 p4 v86
-	v110 = load u16 p4 v9
-	v111 = load u16 p4 v87
-	v112 = load u16 p4 v88
-	v113 = load u16 p4 v89
-	v114 = load u16 p4 v90
-	v115 = load u16 p4 v91
-	v116 = load u16 p4 v92
-	v117 = load u16 p4 v93
-	store p4 v1 v102
-	store p4 v4 v103
-	store p4 v8 v104
-	store p4 v16 v105
-	store p4 v83 v106
-	store p4 v84 v107
-	store p4 v85 v108
-	store p4 v86 v109
-	store p4 v9 v110
-	store p4 v87 v111
-	store p4 v88 v112
-	store p4 v89 v113
-	store p4 v90 v114
-	store p4 v91 v115
-	store p4 v92 v116
-	store p4 v93 v117
-	v118 = load u16 p4 v1
-	v119 = load u16 p4 v4
-	v120 = load u16 p4 v8
-	v121 = load u16 p4 v16
-	v122 = load u16 p4 v83
-	v123 = load u16 p4 v84
-	v124 = load u16 p4 v85
-	v125 = load u16 p4 v86
-	v126 = load u16 p4 v9
-	v127 = load u16 p4 v87
-	v128 = load u16 p4 v88
-	v129 = load u16 p4 v89
-	v130 = load u16 p4 v90
-	v131 = load u16 p4 v91
-	v132 = load u16 p4 v92
-	v133 = load u16 p4 v93
-	jump b11 v118 v119 v120 v121 v122 v123 v124 v125 v126 v127 v128 v129 v130 v131 v132 v133
-b11:
-	v134 = phi u16
-	v135 = phi u16
-	v136 = phi u16
-	v137 = phi u16
-	v138 = phi u16
-	v139 = phi u16
-	v140 = phi u16
-	v141 = phi u16
-	v142 = phi u16
-	v143 = phi u16
-	v144 = phi u16
-	v145 = phi u16
-	v146 = phi u16
-	v147 = phi u16
-	v148 = phi u16
-	v149 = phi u16
-	line "totalRuns" 25
-	store p3 v1 v134
-	store p3 v4 v135
-	store p3 v8 v136
-	store p3 v16 v137
-	v150 = const i64 8
-	store p3 v150 v138
-	v151 = const i64 10
-	store p3 v151 v139
-	v152 = const i64 12
-	store p3 v152 v140
-	v153 = const i64 14
-	store p3 v153 v141
-	store p3 v9 v142
-	v154 = const i64 18
-	store p3 v154 v143
-	v155 = const i64 20
-	store p3 v155 v144
-	v156 = const i64 22
-	store p3 v156 v145
-	v157 = const i64 24
-	store p3 v157 v146
-	v158 = const i64 26
-	store p3 v158 v147
-	v159 = const i64 28
-	store p3 v159 v148
-	v160 = const i64 30
-	store p3 v160 v149
-	v161 = const u16 0
-	v162 = const i64 -1
-	jump b12 v161 v162
-b12:
-	v163 = phi u16
-	v164 = phi i64
-	line "totalOf" 17
-	v165 = add i64 v164 v2
-	v166 = lt bool v165 v9
-	branch b13 b14 v166
-b13:
-	line "totalOf" 23
-	checkindex v165 v9
-	v167 = mul i64 v165 v4
-	v168 = load u16 p3 v167
-	line "totalOf" 26
-	v169 = add u16 v163 v168
-	line "totalOf" 20
-	jump b12 v169 v165
-b14:
-	line "totalRuns" 42
+	line "totalRuns" 26
 	checkindex v0 v3
-	store p0 v0 v163
+	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
 			totals := abi.Slice[uint16](chunk, 0)
@@ -609,301 +173,67 @@ b14:
 					totalRuns[uint16](i, totals, src, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint16]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[uint16]}, Checks: []int{1, 2}}),
 		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" u32 1
 array "src" u32 1
 array "count" i64 1
-local "values" 64
-local "values" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	line "totalRuns" 25
-	clear p3
-	v8 = const i64 4
-	v9 = const i64 16
-	v10 = mul i64 v0 v9
-	v11 = const i64 5
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v12 = eq bool v7 v1
-	branch b1 b2 v12
+	v6 = eq bool v5 v1
+	branch b1 b2 v6
 b1:
-	jump b3 v5
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v7
-	v13 = load i64 p2 v1
-	v14 = min i64 v13 v5
-	jump b3 v14
+	checkindex v1 v5
+	v7 = load i64 p2 v1
+	v8 = min i64 v7 v4
+	jump b3 v8
 b3:
-	v15 = phi i64
-	v16 = const i64 6
-	line "runAt" 19
-	clear p4
-	v17 = const i64 7
-	line "runAt" 26
-	v18 = add i64 v10 v9
-	v19 = le bool v18 v15
-	branch b4 b5 v19
+	v9 = phi i64
+	v10 = const i64 16
+	line "runOf" 41
+	v11 = mul i64 v0 v10
+	v12 = min i64 v11 v9
+	v13 = add i64 v0 v2
+	v14 = mul i64 v13 v10
+	v15 = min i64 v14 v9
+	line "runOf" 37
+	checkslice v15 v4 "highcap"
+	checkslice v12 v15 "low"
+	v16 = sub i64 v15 v12
+	v17 = const u32 0
+	v18 = const i64 -1
+	jump b4 v17 v18
 b4:
-	line "runAt" 37
-	checkslice v10 v5 "low"
-	v20 = sub i64 v5 v10
-	line "runAt" 35
-	checkslice v9 v20 "array"
-	v21 = load u32 p1 v10
-	v22 = add i64 v10 v2
-	v23 = load u32 p1 v22
-	v24 = add i64 v10 v4
-	v25 = load u32 p1 v24
-	v26 = add i64 v10 v6
-	v27 = load u32 p1 v26
-	v28 = add i64 v10 v8
-	v29 = load u32 p1 v28
-	v30 = add i64 v10 v11
-	v31 = load u32 p1 v30
-	v32 = add i64 v10 v16
-	v33 = load u32 p1 v32
-	v34 = add i64 v10 v17
-	v35 = load u32 p1 v34
-	v36 = const i64 8
-	v37 = add i64 v10 v36
-	v38 = load u32 p1 v37
-	v39 = const i64 9
-	v40 = add i64 v10 v39
-	v41 = load u32 p1 v40
-	v42 = const i64 10
-	v43 = add i64 v10 v42
-	v44 = load u32 p1 v43
-	v45 = const i64 11
-	v46 = add i64 v10 v45
-	v47 = load u32 p1 v46
-	v48 = const i64 12
-	v49 = add i64 v10 v48
-	v50 = load u32 p1 v49
-	v51 = const i64 13
-	v52 = add i64 v10 v51
-	v53 = load u32 p1 v52
-	v54 = const i64 14
-	v55 = add i64 v10 v54
-	v56 = load u32 p1 v55
-	v57 = const i64 15
-	v58 = add i64 v10 v57
-	v59 = load u32 p1 v58
-	store p4 v1 v21
-	store p4 v8 v23
-	store p4 v36 v25
-	store p4 v48 v27
-	store p4 v9 v29
-	v60 = const i64 20
-	line "runAt" 31
-	store p4 v60 v31
-	v61 = const i64 24
-	store p4 v61 v33
-	v62 = const i64 28
-	store p4 v62 v35
-	v63 = const i64 32
-	store p4 v63 v38
-	v64 = const i64 36
-	store p4 v64 v41
-	v65 = const i64 40
-	store p4 v65 v44
-	v66 = const i64 44
-	store p4 v66 v47
-	v67 = const i64 48
-	store p4 v67 v50
-	v68 = const i64 52
-	store p4 v68 v53
-	v69 = const i64 56
-	store p4 v69 v56
-	v70 = const i64 60
-	store p4 v70 v59
-	v71 = load u32 p4 v1
-	v72 = load u32 p4 v8
-	v73 = load u32 p4 v36
-	v74 = load u32 p4 v48
-	v75 = load u32 p4 v9
-	v76 = load u32 p4 v60
-	v77 = load u32 p4 v61
-	v78 = load u32 p4 v62
-	v79 = load u32 p4 v63
-	v80 = load u32 p4 v64
-	v81 = load u32 p4 v65
-	v82 = load u32 p4 v66
-	v83 = load u32 p4 v67
-	v84 = load u32 p4 v68
-	v85 = load u32 p4 v69
-	v86 = load u32 p4 v70
-	jump b11 v71 v72 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86
+	v19 = phi u32
+	v20 = phi i64
+	line "totalOf" 15
+	v21 = add i64 v20 v2
+	v22 = lt bool v21 v16
+	branch b5 b6 v22
 b5:
-	v87 = const i64 8
-	v88 = const i64 12
-	v89 = const i64 20
-	v90 = const i64 24
-	v91 = const i64 28
-	v92 = const i64 32
-	v93 = const i64 36
-	v94 = const i64 40
-	v95 = const i64 44
-	v96 = const i64 48
-	v97 = const i64 52
-	v98 = const i64 56
-	v99 = const i64 60
-	v100 = const i64 -1
-	jump b6 v100
+	line "totalOf" 21
+	checkindex v21 v16
+	v23 = add i64 v12 v21
+	v24 = load u32 p1 v23
+	line "totalOf" 24
+	v25 = add u32 v19 v24
+	line "totalOf" 18
+	jump b4 v25 v21
 b6:
-	v101 = phi i64
-	line "runAt" 41
-	v102 = add i64 v101 v2
-	v103 = lt bool v102 v9
-	branch b7 b10 v103
-b7:
-	line "runAt" 45
-	v104 = add i64 v10 v102
-	v105 = lt bool v104 v15
-	branch b8 b9 v105
-b8:
-	line "runAt" 55
-	checkindex v104 v5
-	v106 = load u32 p1 v104
-	line "runAt" 52
-	checkindex v102 v9
-	v107 = mul i64 v102 v8
-	store p4 v107 v106
-	line "runAt" 39
-	jump b6 v102
-b9:
-	jump b6 v102
-b10:
-	line "runAt" 60
-	v108 = load u32 p4 v1
-	v109 = load u32 p4 v8
-	v110 = load u32 p4 v87
-	v111 = load u32 p4 v88
-	v112 = load u32 p4 v9
-	v113 = load u32 p4 v89
-	v114 = load u32 p4 v90
-	v115 = load u32 p4 v91
-	v116 = load u32 p4 v92
-	v117 = load u32 p4 v93
-	v118 = load u32 p4 v94
-	v119 = load u32 p4 v95
-	v120 = load u32 p4 v96
-	v121 = load u32 p4 v97
-	v122 = load u32 p4 v98
-	v123 = load u32 p4 v99
-	store p4 v1 v108
-	store p4 v8 v109
-	store p4 v87 v110
-	store p4 v88 v111
-	store p4 v9 v112
-	store p4 v89 v113
-	store p4 v90 v114
-	store p4 v91 v115
-	store p4 v92 v116
-	store p4 v93 v117
-	store p4 v94 v118
-	store p4 v95 v119
-	store p4 v96 v120
-	store p4 v97 v121
-	store p4 v98 v122
-	store p4 v99 v123
-	v124 = load u32 p4 v1
-	v125 = load u32 p4 v8
-	v126 = load u32 p4 v87
-	v127 = load u32 p4 v88
-	v128 = load u32 p4 v9
-	v129 = load u32 p4 v89
-	v130 = load u32 p4 v90
-	v131 = load u32 p4 v91
-	v132 = load u32 p4 v92
-	v133 = load u32 p4 v93
-	v134 = load u32 p4 v94
-	v135 = load u32 p4 v95
-	v136 = load u32 p4 v96
-	v137 = load u32 p4 v97
-	v138 = load u32 p4 v98
-	v139 = load u32 p4 v99
-	jump b11 v124 v125 v126 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139
-b11:
-	v140 = phi u32
-	v141 = phi u32
-	v142 = phi u32
-	v143 = phi u32
-	v144 = phi u32
-	v145 = phi u32
-	v146 = phi u32
-	v147 = phi u32
-	v148 = phi u32
-	v149 = phi u32
-	v150 = phi u32
-	v151 = phi u32
-	v152 = phi u32
-	v153 = phi u32
-	v154 = phi u32
-	v155 = phi u32
-	line "totalRuns" 25
-	store p3 v1 v140
-	store p3 v8 v141
-	v156 = const i64 8
-	store p3 v156 v142
-	v157 = const i64 12
-	store p3 v157 v143
-	store p3 v9 v144
-	v158 = const i64 20
-	store p3 v158 v145
-	v159 = const i64 24
-	store p3 v159 v146
-	v160 = const i64 28
-	store p3 v160 v147
-	v161 = const i64 32
-	store p3 v161 v148
-	v162 = const i64 36
-	store p3 v162 v149
-	v163 = const i64 40
-	store p3 v163 v150
-	v164 = const i64 44
-	store p3 v164 v151
-	v165 = const i64 48
-	store p3 v165 v152
-	v166 = const i64 52
-	store p3 v166 v153
-	v167 = const i64 56
-	store p3 v167 v154
-	v168 = const i64 60
-	store p3 v168 v155
-	v169 = const u32 0
-	v170 = const i64 -1
-	jump b12 v169 v170
-b12:
-	v171 = phi u32
-	v172 = phi i64
-	line "totalOf" 17
-	v173 = add i64 v172 v2
-	v174 = lt bool v173 v9
-	branch b13 b14 v174
-b13:
-	line "totalOf" 23
-	checkindex v173 v9
-	v175 = mul i64 v173 v8
-	v176 = load u32 p3 v175
-	line "totalOf" 26
-	v177 = add u32 v171 v176
-	line "totalOf" 20
-	jump b12 v177 v173
-b14:
-	line "totalRuns" 42
+	line "totalRuns" 26
 	checkindex v0 v3
-	store p0 v0 v171
+	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
 			totals := abi.Slice[uint32](chunk, 0)
@@ -915,305 +245,67 @@ b14:
 					totalRuns[uint32](i, totals, src, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint32]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[uint32]}, Checks: []int{1, 2}}),
 		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" u64 1
 array "src" u64 1
 array "count" i64 1
-local "values" 128
-local "values" 128
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	line "totalRuns" 25
-	clear p3
-	v8 = const i64 4
-	v9 = const i64 16
-	v10 = mul i64 v0 v9
-	v11 = const i64 5
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v12 = eq bool v7 v1
-	branch b1 b2 v12
+	v6 = eq bool v5 v1
+	branch b1 b2 v6
 b1:
-	jump b3 v5
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v7
-	v13 = load i64 p2 v1
-	v14 = min i64 v13 v5
-	jump b3 v14
+	checkindex v1 v5
+	v7 = load i64 p2 v1
+	v8 = min i64 v7 v4
+	jump b3 v8
 b3:
-	v15 = phi i64
-	v16 = const i64 6
-	line "runAt" 19
-	clear p4
-	v17 = const i64 7
-	line "runAt" 26
-	v18 = add i64 v10 v9
-	v19 = le bool v18 v15
-	branch b4 b5 v19
+	v9 = phi i64
+	v10 = const i64 16
+	line "runOf" 41
+	v11 = mul i64 v0 v10
+	v12 = min i64 v11 v9
+	v13 = add i64 v0 v2
+	v14 = mul i64 v13 v10
+	v15 = min i64 v14 v9
+	line "runOf" 37
+	checkslice v15 v4 "highcap"
+	checkslice v12 v15 "low"
+	v16 = sub i64 v15 v12
+	v17 = const u64 0
+	v18 = const i64 -1
+	jump b4 v17 v18
 b4:
-	line "runAt" 37
-	checkslice v10 v5 "low"
-	v20 = const i64 8
-	v21 = sub i64 v5 v10
-	line "runAt" 35
-	checkslice v9 v21 "array"
-	v22 = load u64 p1 v10
-	v23 = add i64 v10 v2
-	v24 = load u64 p1 v23
-	v25 = add i64 v10 v4
-	v26 = load u64 p1 v25
-	v27 = add i64 v10 v6
-	v28 = load u64 p1 v27
-	v29 = add i64 v10 v8
-	v30 = load u64 p1 v29
-	v31 = add i64 v10 v11
-	v32 = load u64 p1 v31
-	v33 = add i64 v10 v16
-	v34 = load u64 p1 v33
-	v35 = add i64 v10 v17
-	v36 = load u64 p1 v35
-	v37 = add i64 v10 v20
-	v38 = load u64 p1 v37
-	v39 = const i64 9
-	v40 = add i64 v10 v39
-	v41 = load u64 p1 v40
-	v42 = const i64 10
-	v43 = add i64 v10 v42
-	v44 = load u64 p1 v43
-	v45 = const i64 11
-	v46 = add i64 v10 v45
-	v47 = load u64 p1 v46
-	v48 = const i64 12
-	v49 = add i64 v10 v48
-	v50 = load u64 p1 v49
-	v51 = const i64 13
-	v52 = add i64 v10 v51
-	v53 = load u64 p1 v52
-	v54 = const i64 14
-	v55 = add i64 v10 v54
-	v56 = load u64 p1 v55
-	v57 = const i64 15
-	v58 = add i64 v10 v57
-	v59 = load u64 p1 v58
-	store p4 v1 v22
-	store p4 v20 v24
-	store p4 v9 v26
-	v60 = const i64 24
-	line "runAt" 31
-	store p4 v60 v28
-	v61 = const i64 32
-	store p4 v61 v30
-	v62 = const i64 40
-	store p4 v62 v32
-	v63 = const i64 48
-	store p4 v63 v34
-	v64 = const i64 56
-	store p4 v64 v36
-	v65 = const i64 64
-	store p4 v65 v38
-	v66 = const i64 72
-	store p4 v66 v41
-	v67 = const i64 80
-	store p4 v67 v44
-	v68 = const i64 88
-	store p4 v68 v47
-	v69 = const i64 96
-	store p4 v69 v50
-	v70 = const i64 104
-	store p4 v70 v53
-	v71 = const i64 112
-	store p4 v71 v56
-	v72 = const i64 120
-	store p4 v72 v59
-	v73 = load u64 p4 v1
-	v74 = load u64 p4 v20
-	v75 = load u64 p4 v9
-	v76 = load u64 p4 v60
-	v77 = load u64 p4 v61
-	v78 = load u64 p4 v62
-	v79 = load u64 p4 v63
-	v80 = load u64 p4 v64
-	v81 = load u64 p4 v65
-	v82 = load u64 p4 v66
-	v83 = load u64 p4 v67
-	v84 = load u64 p4 v68
-	v85 = load u64 p4 v69
-	v86 = load u64 p4 v70
-	v87 = load u64 p4 v71
-	v88 = load u64 p4 v72
-	jump b11 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88
+	v19 = phi u64
+	v20 = phi i64
+	line "totalOf" 15
+	v21 = add i64 v20 v2
+	v22 = lt bool v21 v16
+	branch b5 b6 v22
 b5:
-	v89 = const i64 8
-	v90 = const i64 24
-	v91 = const i64 32
-	v92 = const i64 40
-	v93 = const i64 48
-	v94 = const i64 56
-	v95 = const i64 64
-	v96 = const i64 72
-	v97 = const i64 80
-	v98 = const i64 88
-	v99 = const i64 96
-	v100 = const i64 104
-	v101 = const i64 112
-	v102 = const i64 120
-	v103 = const i64 -1
-	jump b6 v103
+	line "totalOf" 21
+	checkindex v21 v16
+	v23 = add i64 v12 v21
+	v24 = load u64 p1 v23
+	line "totalOf" 24
+	v25 = add u64 v19 v24
+	line "totalOf" 18
+	jump b4 v25 v21
 b6:
-	v104 = phi i64
-	line "runAt" 41
-	v105 = add i64 v104 v2
-	v106 = lt bool v105 v9
-	branch b7 b10 v106
-b7:
-	line "runAt" 45
-	v107 = add i64 v10 v105
-	v108 = lt bool v107 v15
-	branch b8 b9 v108
-b8:
-	line "runAt" 55
-	checkindex v107 v5
-	v109 = load u64 p1 v107
-	line "runAt" 52
-	checkindex v105 v9
-	v110 = mul i64 v105 v89
-	store p4 v110 v109
-	line "runAt" 39
-	jump b6 v105
-b9:
-	jump b6 v105
-b10:
-	line "runAt" 60
-	v111 = load u64 p4 v1
-	v112 = load u64 p4 v89
-	v113 = load u64 p4 v9
-	v114 = load u64 p4 v90
-	v115 = load u64 p4 v91
-	v116 = load u64 p4 v92
-	v117 = load u64 p4 v93
-	v118 = load u64 p4 v94
-	v119 = load u64 p4 v95
-	v120 = load u64 p4 v96
-	v121 = load u64 p4 v97
-	v122 = load u64 p4 v98
-	v123 = load u64 p4 v99
-	v124 = load u64 p4 v100
-	v125 = load u64 p4 v101
-	v126 = load u64 p4 v102
-	store p4 v1 v111
-	store p4 v89 v112
-	store p4 v9 v113
-	store p4 v90 v114
-	store p4 v91 v115
-	store p4 v92 v116
-	store p4 v93 v117
-	store p4 v94 v118
-	store p4 v95 v119
-	store p4 v96 v120
-	store p4 v97 v121
-	store p4 v98 v122
-	store p4 v99 v123
-	store p4 v100 v124
-	store p4 v101 v125
-	store p4 v102 v126
-	v127 = load u64 p4 v1
-	v128 = load u64 p4 v89
-	v129 = load u64 p4 v9
-	v130 = load u64 p4 v90
-	v131 = load u64 p4 v91
-	v132 = load u64 p4 v92
-	v133 = load u64 p4 v93
-	v134 = load u64 p4 v94
-	v135 = load u64 p4 v95
-	v136 = load u64 p4 v96
-	v137 = load u64 p4 v97
-	v138 = load u64 p4 v98
-	v139 = load u64 p4 v99
-	v140 = load u64 p4 v100
-	v141 = load u64 p4 v101
-	v142 = load u64 p4 v102
-	jump b11 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142
-b11:
-	v143 = phi u64
-	v144 = phi u64
-	v145 = phi u64
-	v146 = phi u64
-	v147 = phi u64
-	v148 = phi u64
-	v149 = phi u64
-	v150 = phi u64
-	v151 = phi u64
-	v152 = phi u64
-	v153 = phi u64
-	v154 = phi u64
-	v155 = phi u64
-	v156 = phi u64
-	v157 = phi u64
-	v158 = phi u64
-	v159 = const i64 8
-	line "totalRuns" 25
-	store p3 v1 v143
-	store p3 v159 v144
-	store p3 v9 v145
-	v160 = const i64 24
-	store p3 v160 v146
-	v161 = const i64 32
-	store p3 v161 v147
-	v162 = const i64 40
-	store p3 v162 v148
-	v163 = const i64 48
-	store p3 v163 v149
-	v164 = const i64 56
-	store p3 v164 v150
-	v165 = const i64 64
-	store p3 v165 v151
-	v166 = const i64 72
-	store p3 v166 v152
-	v167 = const i64 80
-	store p3 v167 v153
-	v168 = const i64 88
-	store p3 v168 v154
-	v169 = const i64 96
-	store p3 v169 v155
-	v170 = const i64 104
-	store p3 v170 v156
-	v171 = const i64 112
-	store p3 v171 v157
-	v172 = const i64 120
-	store p3 v172 v158
-	v173 = const u64 0
-	v174 = const i64 -1
-	jump b12 v173 v174
-b12:
-	v175 = phi u64
-	v176 = phi i64
-	line "totalOf" 17
-	v177 = add i64 v176 v2
-	v178 = lt bool v177 v9
-	branch b13 b14 v178
-b13:
-	line "totalOf" 23
-	checkindex v177 v9
-	v179 = mul i64 v177 v159
-	v180 = load u64 p3 v179
-	line "totalOf" 26
-	v181 = add u64 v175 v180
-	line "totalOf" 20
-	jump b12 v181 v177
-b14:
-	line "totalRuns" 42
+	line "totalRuns" 26
 	checkindex v0 v3
-	store p0 v0 v175
+	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
 			totals := abi.Slice[uint64](chunk, 0)
@@ -1225,301 +317,67 @@ b14:
 					totalRuns[uint64](i, totals, src, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow[uint64]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[uint64]}, Checks: []int{1, 2}}),
 		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" f32 1
 array "src" f32 1
 array "count" i64 1
-local "values" 64
-local "values" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	line "totalRuns" 25
-	clear p3
-	v8 = const i64 4
-	v9 = const i64 16
-	v10 = mul i64 v0 v9
-	v11 = const i64 5
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v12 = eq bool v7 v1
-	branch b1 b2 v12
+	v6 = eq bool v5 v1
+	branch b1 b2 v6
 b1:
-	jump b3 v5
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v7
-	v13 = load i64 p2 v1
-	v14 = min i64 v13 v5
-	jump b3 v14
+	checkindex v1 v5
+	v7 = load i64 p2 v1
+	v8 = min i64 v7 v4
+	jump b3 v8
 b3:
-	v15 = phi i64
-	v16 = const i64 6
-	line "runAt" 19
-	clear p4
-	v17 = const i64 7
-	line "runAt" 26
-	v18 = add i64 v10 v9
-	v19 = le bool v18 v15
-	branch b4 b5 v19
+	v9 = phi i64
+	v10 = const i64 16
+	line "runOf" 41
+	v11 = mul i64 v0 v10
+	v12 = min i64 v11 v9
+	v13 = add i64 v0 v2
+	v14 = mul i64 v13 v10
+	v15 = min i64 v14 v9
+	line "runOf" 37
+	checkslice v15 v4 "highcap"
+	checkslice v12 v15 "low"
+	v16 = sub i64 v15 v12
+	v17 = const f32 0
+	v18 = const i64 -1
+	jump b4 v17 v18
 b4:
-	line "runAt" 37
-	checkslice v10 v5 "low"
-	v20 = sub i64 v5 v10
-	line "runAt" 35
-	checkslice v9 v20 "array"
-	v21 = load f32 p1 v10
-	v22 = add i64 v10 v2
-	v23 = load f32 p1 v22
-	v24 = add i64 v10 v4
-	v25 = load f32 p1 v24
-	v26 = add i64 v10 v6
-	v27 = load f32 p1 v26
-	v28 = add i64 v10 v8
-	v29 = load f32 p1 v28
-	v30 = add i64 v10 v11
-	v31 = load f32 p1 v30
-	v32 = add i64 v10 v16
-	v33 = load f32 p1 v32
-	v34 = add i64 v10 v17
-	v35 = load f32 p1 v34
-	v36 = const i64 8
-	v37 = add i64 v10 v36
-	v38 = load f32 p1 v37
-	v39 = const i64 9
-	v40 = add i64 v10 v39
-	v41 = load f32 p1 v40
-	v42 = const i64 10
-	v43 = add i64 v10 v42
-	v44 = load f32 p1 v43
-	v45 = const i64 11
-	v46 = add i64 v10 v45
-	v47 = load f32 p1 v46
-	v48 = const i64 12
-	v49 = add i64 v10 v48
-	v50 = load f32 p1 v49
-	v51 = const i64 13
-	v52 = add i64 v10 v51
-	v53 = load f32 p1 v52
-	v54 = const i64 14
-	v55 = add i64 v10 v54
-	v56 = load f32 p1 v55
-	v57 = const i64 15
-	v58 = add i64 v10 v57
-	v59 = load f32 p1 v58
-	store p4 v1 v21
-	store p4 v8 v23
-	store p4 v36 v25
-	store p4 v48 v27
-	store p4 v9 v29
-	v60 = const i64 20
-	line "runAt" 31
-	store p4 v60 v31
-	v61 = const i64 24
-	store p4 v61 v33
-	v62 = const i64 28
-	store p4 v62 v35
-	v63 = const i64 32
-	store p4 v63 v38
-	v64 = const i64 36
-	store p4 v64 v41
-	v65 = const i64 40
-	store p4 v65 v44
-	v66 = const i64 44
-	store p4 v66 v47
-	v67 = const i64 48
-	store p4 v67 v50
-	v68 = const i64 52
-	store p4 v68 v53
-	v69 = const i64 56
-	store p4 v69 v56
-	v70 = const i64 60
-	store p4 v70 v59
-	v71 = load f32 p4 v1
-	v72 = load f32 p4 v8
-	v73 = load f32 p4 v36
-	v74 = load f32 p4 v48
-	v75 = load f32 p4 v9
-	v76 = load f32 p4 v60
-	v77 = load f32 p4 v61
-	v78 = load f32 p4 v62
-	v79 = load f32 p4 v63
-	v80 = load f32 p4 v64
-	v81 = load f32 p4 v65
-	v82 = load f32 p4 v66
-	v83 = load f32 p4 v67
-	v84 = load f32 p4 v68
-	v85 = load f32 p4 v69
-	v86 = load f32 p4 v70
-	jump b11 v71 v72 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86
+	v19 = phi f32
+	v20 = phi i64
+	line "totalOf" 15
+	v21 = add i64 v20 v2
+	v22 = lt bool v21 v16
+	branch b5 b6 v22
 b5:
-	v87 = const i64 8
-	v88 = const i64 12
-	v89 = const i64 20
-	v90 = const i64 24
-	v91 = const i64 28
-	v92 = const i64 32
-	v93 = const i64 36
-	v94 = const i64 40
-	v95 = const i64 44
-	v96 = const i64 48
-	v97 = const i64 52
-	v98 = const i64 56
-	v99 = const i64 60
-	v100 = const i64 -1
-	jump b6 v100
+	line "totalOf" 21
+	checkindex v21 v16
+	v23 = add i64 v12 v21
+	v24 = load f32 p1 v23
+	line "totalOf" 24
+	v25 = add f32 v19 v24
+	line "totalOf" 18
+	jump b4 v25 v21
 b6:
-	v101 = phi i64
-	line "runAt" 41
-	v102 = add i64 v101 v2
-	v103 = lt bool v102 v9
-	branch b7 b10 v103
-b7:
-	line "runAt" 45
-	v104 = add i64 v10 v102
-	v105 = lt bool v104 v15
-	branch b8 b9 v105
-b8:
-	line "runAt" 55
-	checkindex v104 v5
-	v106 = load f32 p1 v104
-	line "runAt" 52
-	checkindex v102 v9
-	v107 = mul i64 v102 v8
-	store p4 v107 v106
-	line "runAt" 39
-	jump b6 v102
-b9:
-	jump b6 v102
-b10:
-	line "runAt" 60
-	v108 = load f32 p4 v1
-	v109 = load f32 p4 v8
-	v110 = load f32 p4 v87
-	v111 = load f32 p4 v88
-	v112 = load f32 p4 v9
-	v113 = load f32 p4 v89
-	v114 = load f32 p4 v90
-	v115 = load f32 p4 v91
-	v116 = load f32 p4 v92
-	v117 = load f32 p4 v93
-	v118 = load f32 p4 v94
-	v119 = load f32 p4 v95
-	v120 = load f32 p4 v96
-	v121 = load f32 p4 v97
-	v122 = load f32 p4 v98
-	v123 = load f32 p4 v99
-	store p4 v1 v108
-	store p4 v8 v109
-	store p4 v87 v110
-	store p4 v88 v111
-	store p4 v9 v112
-	store p4 v89 v113
-	store p4 v90 v114
-	store p4 v91 v115
-	store p4 v92 v116
-	store p4 v93 v117
-	store p4 v94 v118
-	store p4 v95 v119
-	store p4 v96 v120
-	store p4 v97 v121
-	store p4 v98 v122
-	store p4 v99 v123
-	v124 = load f32 p4 v1
-	v125 = load f32 p4 v8
-	v126 = load f32 p4 v87
-	v127 = load f32 p4 v88
-	v128 = load f32 p4 v9
-	v129 = load f32 p4 v89
-	v130 = load f32 p4 v90
-	v131 = load f32 p4 v91
-	v132 = load f32 p4 v92
-	v133 = load f32 p4 v93
-	v134 = load f32 p4 v94
-	v135 = load f32 p4 v95
-	v136 = load f32 p4 v96
-	v137 = load f32 p4 v97
-	v138 = load f32 p4 v98
-	v139 = load f32 p4 v99
-	jump b11 v124 v125 v126 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139
-b11:
-	v140 = phi f32
-	v141 = phi f32
-	v142 = phi f32
-	v143 = phi f32
-	v144 = phi f32
-	v145 = phi f32
-	v146 = phi f32
-	v147 = phi f32
-	v148 = phi f32
-	v149 = phi f32
-	v150 = phi f32
-	v151 = phi f32
-	v152 = phi f32
-	v153 = phi f32
-	v154 = phi f32
-	v155 = phi f32
-	line "totalRuns" 25
-	store p3 v1 v140
-	store p3 v8 v141
-	v156 = const i64 8
-	store p3 v156 v142
-	v157 = const i64 12
-	store p3 v157 v143
-	store p3 v9 v144
-	v158 = const i64 20
-	store p3 v158 v145
-	v159 = const i64 24
-	store p3 v159 v146
-	v160 = const i64 28
-	store p3 v160 v147
-	v161 = const i64 32
-	store p3 v161 v148
-	v162 = const i64 36
-	store p3 v162 v149
-	v163 = const i64 40
-	store p3 v163 v150
-	v164 = const i64 44
-	store p3 v164 v151
-	v165 = const i64 48
-	store p3 v165 v152
-	v166 = const i64 52
-	store p3 v166 v153
-	v167 = const i64 56
-	store p3 v167 v154
-	v168 = const i64 60
-	store p3 v168 v155
-	v169 = const f32 0
-	v170 = const i64 -1
-	jump b12 v169 v170
-b12:
-	v171 = phi f32
-	v172 = phi i64
-	line "totalOf" 17
-	v173 = add i64 v172 v2
-	v174 = lt bool v173 v9
-	branch b13 b14 v174
-b13:
-	line "totalOf" 23
-	checkindex v173 v9
-	v175 = mul i64 v173 v8
-	v176 = load f32 p3 v175
-	line "totalOf" 26
-	v177 = add f32 v171 v176
-	line "totalOf" 20
-	jump b12 v177 v173
-b14:
-	line "totalRuns" 42
+	line "totalRuns" 26
 	checkindex v0 v3
-	store p0 v0 v171
+	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
 			totals := abi.Slice[float32](chunk, 0)
@@ -1531,305 +389,67 @@ b14:
 					totalRuns[float32](i, totals, src, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float32]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float32]}, Checks: []int{1, 2}}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "totalRuns" 1
 array "totals" f64 1
 array "src" f64 1
 array "count" i64 1
-local "values" 128
-local "values" 128
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	line "totalRuns" 25
-	clear p3
-	v8 = const i64 4
-	v9 = const i64 16
-	v10 = mul i64 v0 v9
-	v11 = const i64 5
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v12 = eq bool v7 v1
-	branch b1 b2 v12
+	v6 = eq bool v5 v1
+	branch b1 b2 v6
 b1:
-	jump b3 v5
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v7
-	v13 = load i64 p2 v1
-	v14 = min i64 v13 v5
-	jump b3 v14
+	checkindex v1 v5
+	v7 = load i64 p2 v1
+	v8 = min i64 v7 v4
+	jump b3 v8
 b3:
-	v15 = phi i64
-	v16 = const i64 6
-	line "runAt" 19
-	clear p4
-	v17 = const i64 7
-	line "runAt" 26
-	v18 = add i64 v10 v9
-	v19 = le bool v18 v15
-	branch b4 b5 v19
+	v9 = phi i64
+	v10 = const i64 16
+	line "runOf" 41
+	v11 = mul i64 v0 v10
+	v12 = min i64 v11 v9
+	v13 = add i64 v0 v2
+	v14 = mul i64 v13 v10
+	v15 = min i64 v14 v9
+	line "runOf" 37
+	checkslice v15 v4 "highcap"
+	checkslice v12 v15 "low"
+	v16 = sub i64 v15 v12
+	v17 = const f64 0
+	v18 = const i64 -1
+	jump b4 v17 v18
 b4:
-	line "runAt" 37
-	checkslice v10 v5 "low"
-	v20 = const i64 8
-	v21 = sub i64 v5 v10
-	line "runAt" 35
-	checkslice v9 v21 "array"
-	v22 = load f64 p1 v10
-	v23 = add i64 v10 v2
-	v24 = load f64 p1 v23
-	v25 = add i64 v10 v4
-	v26 = load f64 p1 v25
-	v27 = add i64 v10 v6
-	v28 = load f64 p1 v27
-	v29 = add i64 v10 v8
-	v30 = load f64 p1 v29
-	v31 = add i64 v10 v11
-	v32 = load f64 p1 v31
-	v33 = add i64 v10 v16
-	v34 = load f64 p1 v33
-	v35 = add i64 v10 v17
-	v36 = load f64 p1 v35
-	v37 = add i64 v10 v20
-	v38 = load f64 p1 v37
-	v39 = const i64 9
-	v40 = add i64 v10 v39
-	v41 = load f64 p1 v40
-	v42 = const i64 10
-	v43 = add i64 v10 v42
-	v44 = load f64 p1 v43
-	v45 = const i64 11
-	v46 = add i64 v10 v45
-	v47 = load f64 p1 v46
-	v48 = const i64 12
-	v49 = add i64 v10 v48
-	v50 = load f64 p1 v49
-	v51 = const i64 13
-	v52 = add i64 v10 v51
-	v53 = load f64 p1 v52
-	v54 = const i64 14
-	v55 = add i64 v10 v54
-	v56 = load f64 p1 v55
-	v57 = const i64 15
-	v58 = add i64 v10 v57
-	v59 = load f64 p1 v58
-	store p4 v1 v22
-	store p4 v20 v24
-	store p4 v9 v26
-	v60 = const i64 24
-	line "runAt" 31
-	store p4 v60 v28
-	v61 = const i64 32
-	store p4 v61 v30
-	v62 = const i64 40
-	store p4 v62 v32
-	v63 = const i64 48
-	store p4 v63 v34
-	v64 = const i64 56
-	store p4 v64 v36
-	v65 = const i64 64
-	store p4 v65 v38
-	v66 = const i64 72
-	store p4 v66 v41
-	v67 = const i64 80
-	store p4 v67 v44
-	v68 = const i64 88
-	store p4 v68 v47
-	v69 = const i64 96
-	store p4 v69 v50
-	v70 = const i64 104
-	store p4 v70 v53
-	v71 = const i64 112
-	store p4 v71 v56
-	v72 = const i64 120
-	store p4 v72 v59
-	v73 = load f64 p4 v1
-	v74 = load f64 p4 v20
-	v75 = load f64 p4 v9
-	v76 = load f64 p4 v60
-	v77 = load f64 p4 v61
-	v78 = load f64 p4 v62
-	v79 = load f64 p4 v63
-	v80 = load f64 p4 v64
-	v81 = load f64 p4 v65
-	v82 = load f64 p4 v66
-	v83 = load f64 p4 v67
-	v84 = load f64 p4 v68
-	v85 = load f64 p4 v69
-	v86 = load f64 p4 v70
-	v87 = load f64 p4 v71
-	v88 = load f64 p4 v72
-	jump b11 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88
+	v19 = phi f64
+	v20 = phi i64
+	line "totalOf" 15
+	v21 = add i64 v20 v2
+	v22 = lt bool v21 v16
+	branch b5 b6 v22
 b5:
-	v89 = const i64 8
-	v90 = const i64 24
-	v91 = const i64 32
-	v92 = const i64 40
-	v93 = const i64 48
-	v94 = const i64 56
-	v95 = const i64 64
-	v96 = const i64 72
-	v97 = const i64 80
-	v98 = const i64 88
-	v99 = const i64 96
-	v100 = const i64 104
-	v101 = const i64 112
-	v102 = const i64 120
-	v103 = const i64 -1
-	jump b6 v103
+	line "totalOf" 21
+	checkindex v21 v16
+	v23 = add i64 v12 v21
+	v24 = load f64 p1 v23
+	line "totalOf" 24
+	v25 = add f64 v19 v24
+	line "totalOf" 18
+	jump b4 v25 v21
 b6:
-	v104 = phi i64
-	line "runAt" 41
-	v105 = add i64 v104 v2
-	v106 = lt bool v105 v9
-	branch b7 b10 v106
-b7:
-	line "runAt" 45
-	v107 = add i64 v10 v105
-	v108 = lt bool v107 v15
-	branch b8 b9 v108
-b8:
-	line "runAt" 55
-	checkindex v107 v5
-	v109 = load f64 p1 v107
-	line "runAt" 52
-	checkindex v105 v9
-	v110 = mul i64 v105 v89
-	store p4 v110 v109
-	line "runAt" 39
-	jump b6 v105
-b9:
-	jump b6 v105
-b10:
-	line "runAt" 60
-	v111 = load f64 p4 v1
-	v112 = load f64 p4 v89
-	v113 = load f64 p4 v9
-	v114 = load f64 p4 v90
-	v115 = load f64 p4 v91
-	v116 = load f64 p4 v92
-	v117 = load f64 p4 v93
-	v118 = load f64 p4 v94
-	v119 = load f64 p4 v95
-	v120 = load f64 p4 v96
-	v121 = load f64 p4 v97
-	v122 = load f64 p4 v98
-	v123 = load f64 p4 v99
-	v124 = load f64 p4 v100
-	v125 = load f64 p4 v101
-	v126 = load f64 p4 v102
-	store p4 v1 v111
-	store p4 v89 v112
-	store p4 v9 v113
-	store p4 v90 v114
-	store p4 v91 v115
-	store p4 v92 v116
-	store p4 v93 v117
-	store p4 v94 v118
-	store p4 v95 v119
-	store p4 v96 v120
-	store p4 v97 v121
-	store p4 v98 v122
-	store p4 v99 v123
-	store p4 v100 v124
-	store p4 v101 v125
-	store p4 v102 v126
-	v127 = load f64 p4 v1
-	v128 = load f64 p4 v89
-	v129 = load f64 p4 v9
-	v130 = load f64 p4 v90
-	v131 = load f64 p4 v91
-	v132 = load f64 p4 v92
-	v133 = load f64 p4 v93
-	v134 = load f64 p4 v94
-	v135 = load f64 p4 v95
-	v136 = load f64 p4 v96
-	v137 = load f64 p4 v97
-	v138 = load f64 p4 v98
-	v139 = load f64 p4 v99
-	v140 = load f64 p4 v100
-	v141 = load f64 p4 v101
-	v142 = load f64 p4 v102
-	jump b11 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142
-b11:
-	v143 = phi f64
-	v144 = phi f64
-	v145 = phi f64
-	v146 = phi f64
-	v147 = phi f64
-	v148 = phi f64
-	v149 = phi f64
-	v150 = phi f64
-	v151 = phi f64
-	v152 = phi f64
-	v153 = phi f64
-	v154 = phi f64
-	v155 = phi f64
-	v156 = phi f64
-	v157 = phi f64
-	v158 = phi f64
-	v159 = const i64 8
-	line "totalRuns" 25
-	store p3 v1 v143
-	store p3 v159 v144
-	store p3 v9 v145
-	v160 = const i64 24
-	store p3 v160 v146
-	v161 = const i64 32
-	store p3 v161 v147
-	v162 = const i64 40
-	store p3 v162 v148
-	v163 = const i64 48
-	store p3 v163 v149
-	v164 = const i64 56
-	store p3 v164 v150
-	v165 = const i64 64
-	store p3 v165 v151
-	v166 = const i64 72
-	store p3 v166 v152
-	v167 = const i64 80
-	store p3 v167 v153
-	v168 = const i64 88
-	store p3 v168 v154
-	v169 = const i64 96
-	store p3 v169 v155
-	v170 = const i64 104
-	store p3 v170 v156
-	v171 = const i64 112
-	store p3 v171 v157
-	v172 = const i64 120
-	store p3 v172 v158
-	v173 = const f64 0
-	v174 = const i64 -1
-	jump b12 v173 v174
-b12:
-	v175 = phi f64
-	v176 = phi i64
-	line "totalOf" 17
-	v177 = add i64 v176 v2
-	v178 = lt bool v177 v9
-	branch b13 b14 v178
-b13:
-	line "totalOf" 23
-	checkindex v177 v9
-	v179 = mul i64 v177 v159
-	v180 = load f64 p3 v179
-	line "totalOf" 26
-	v181 = add f64 v175 v180
-	line "totalOf" 20
-	jump b12 v181 v177
-b14:
-	line "totalRuns" 42
+	line "totalRuns" 26
 	checkindex v0 v3
-	store p0 v0 v175
+	store p0 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
 			totals := abi.Slice[float64](chunk, 0)
@@ -1841,7 +461,7 @@ b14:
 					totalRuns[float64](i, totals, src, count)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float64]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_totalRunsRow2[float64]}, Checks: []int{1, 2}}),
 	}
 }}
 
@@ -1860,425 +480,150 @@ array "src" u8 1
 array "ends" u8 1
 array "count" i64 1
 scalar "inclusive" bool
-local "values" 16
-local "values" 16
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = extent i64 p3 0
-	v10 = const i64 5
-	v11 = arg bool p4
-	v12 = const i64 16
-	line "scanRuns" 32
-	v13 = mul i64 v0 v12
-	v14 = min i64 v3 v5
-	v15 = const i64 6
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v16 = eq bool v9 v1
-	branch b1 b2 v16
+	v8 = eq bool v6 v1
+	branch b1 b2 v8
 b1:
-	jump b3 v14
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v9
-	v17 = load i64 p3 v1
-	v18 = min i64 v17 v14
-	jump b3 v18
+	checkindex v1 v6
+	v9 = load i64 p3 v1
+	v10 = min i64 v9 v4
+	jump b3 v10
 b3:
-	v19 = phi i64
-	line "scanRuns" 49
-	v20 = le bool v19 v13
-	branch b4 b5 v20
+	v11 = phi i64
+	v12 = const i64 16
+	line "runOf" 41
+	v13 = mul i64 v0 v12
+	v14 = min i64 v13 v11
+	v15 = add i64 v0 v2
+	v16 = mul i64 v15 v12
+	v17 = min i64 v16 v11
+	line "runOf" 37
+	checkslice v17 v4 "highcap"
+	checkslice v14 v17 "low"
+	v18 = sub i64 v17 v14
+	v19 = const u8 0
+	v20 = const i64 -1
+	jump b4 v20 v19
 b4:
-	jump b39
+	v21 = phi i64
+	v22 = phi u8
+	line "totalOf" 15
+	v23 = add i64 v21 v2
+	v24 = lt bool v23 v18
+	branch b5 b6 v24
 b5:
-	line "scanRuns" 54
-	clear p5
-	v21 = const i64 7
-	v22 = const i64 8
-	line "runAt" 19
-	clear p6
-	v23 = const i64 9
-	line "runAt" 26
-	v24 = add i64 v13 v12
-	v25 = le bool v24 v19
-	branch b6 b7 v25
+	line "totalOf" 21
+	checkindex v23 v18
+	v25 = add i64 v14 v23
+	v26 = load u8 p1 v25
+	line "totalOf" 24
+	v27 = add u8 v22 v26
+	line "totalOf" 18
+	jump b4 v23 v27
 b6:
-	line "runAt" 37
-	checkslice v13 v5 "low"
-	v26 = sub i64 v5 v13
-	line "runAt" 35
-	checkslice v12 v26 "array"
-	v27 = load u8 p1 v13
-	v28 = add i64 v13 v2
-	v29 = load u8 p1 v28
-	v30 = add i64 v13 v4
-	v31 = load u8 p1 v30
-	v32 = add i64 v13 v6
-	v33 = load u8 p1 v32
-	v34 = add i64 v13 v8
-	v35 = load u8 p1 v34
-	v36 = add i64 v13 v10
-	v37 = load u8 p1 v36
-	v38 = add i64 v13 v15
-	v39 = load u8 p1 v38
-	v40 = add i64 v13 v21
-	v41 = load u8 p1 v40
-	v42 = add i64 v13 v22
-	v43 = load u8 p1 v42
-	v44 = add i64 v13 v23
-	v45 = load u8 p1 v44
-	v46 = const i64 10
-	v47 = add i64 v13 v46
-	v48 = load u8 p1 v47
-	v49 = const i64 11
-	v50 = add i64 v13 v49
-	v51 = load u8 p1 v50
-	v52 = const i64 12
-	v53 = add i64 v13 v52
-	v54 = load u8 p1 v53
-	v55 = const i64 13
-	v56 = add i64 v13 v55
-	v57 = load u8 p1 v56
-	v58 = const i64 14
-	v59 = add i64 v13 v58
-	v60 = load u8 p1 v59
-	v61 = const i64 15
-	v62 = add i64 v13 v61
-	v63 = load u8 p1 v62
-	store p6 v1 v27
-	store p6 v2 v29
-	store p6 v4 v31
-	store p6 v6 v33
-	store p6 v8 v35
-	store p6 v10 v37
-	store p6 v15 v39
-	store p6 v21 v41
-	store p6 v22 v43
-	store p6 v23 v45
-	store p6 v46 v48
-	store p6 v49 v51
-	store p6 v52 v54
-	store p6 v55 v57
-	store p6 v58 v60
-	store p6 v61 v63
-	v64 = load u8 p6 v1
-	v65 = load u8 p6 v2
-	v66 = load u8 p6 v4
-	v67 = load u8 p6 v6
-	v68 = load u8 p6 v8
-	v69 = load u8 p6 v10
-	v70 = load u8 p6 v15
-	v71 = load u8 p6 v21
-	v72 = load u8 p6 v22
-	v73 = load u8 p6 v23
-	v74 = load u8 p6 v46
-	v75 = load u8 p6 v49
-	v76 = load u8 p6 v52
-	v77 = load u8 p6 v55
-	v78 = load u8 p6 v58
-	v79 = load u8 p6 v61
-	jump b13 v64 v65 v66 v67 v68 v69 v70 v71 v72 v73 v74 v75 v76 v77 v78 v79
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	branch b7 b8 v8
 b7:
-	v80 = const i64 10
-	v81 = const i64 11
-	v82 = const i64 12
-	v83 = const i64 13
-	v84 = const i64 14
-	v85 = const i64 15
-	v86 = const i64 -1
-	jump b8 v86
+	jump b9 v3
 b8:
-	v87 = phi i64
-	line "runAt" 41
-	v88 = add i64 v87 v2
-	v89 = lt bool v88 v12
-	branch b9 b12 v89
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v6
+	v28 = load i64 p3 v1
+	v29 = min i64 v28 v3
+	jump b9 v29
 b9:
-	line "runAt" 45
-	v90 = add i64 v13 v88
-	v91 = lt bool v90 v19
-	branch b10 b11 v91
-b10:
-	line "runAt" 55
-	checkindex v90 v5
-	v92 = load u8 p1 v90
-	line "runAt" 52
-	checkindex v88 v12
-	store p6 v88 v92
-	line "runAt" 39
-	jump b8 v88
-b11:
-	jump b8 v88
-b12:
-	line "runAt" 60
-	v93 = load u8 p6 v1
-	v94 = load u8 p6 v2
-	v95 = load u8 p6 v4
-	v96 = load u8 p6 v6
-	v97 = load u8 p6 v8
-	v98 = load u8 p6 v10
-	v99 = load u8 p6 v15
-	v100 = load u8 p6 v21
-	v101 = load u8 p6 v22
-	v102 = load u8 p6 v23
-	v103 = load u8 p6 v80
-	v104 = load u8 p6 v81
-	v105 = load u8 p6 v82
-	v106 = load u8 p6 v83
-	v107 = load u8 p6 v84
-	v108 = load u8 p6 v85
-	store p6 v1 v93
-	store p6 v2 v94
-	store p6 v4 v95
-	store p6 v6 v96
-	store p6 v8 v97
-	store p6 v10 v98
-	store p6 v15 v99
-	store p6 v21 v100
-	store p6 v22 v101
-	store p6 v23 v102
-	store p6 v80 v103
-	store p6 v81 v104
-	store p6 v82 v105
-	store p6 v83 v106
-	store p6 v84 v107
-	store p6 v85 v108
-	v109 = load u8 p6 v1
-	v110 = load u8 p6 v2
-	v111 = load u8 p6 v4
-	v112 = load u8 p6 v6
-	v113 = load u8 p6 v8
-	v114 = load u8 p6 v10
-	v115 = load u8 p6 v15
-	v116 = load u8 p6 v21
-	v117 = load u8 p6 v22
-	v118 = load u8 p6 v23
-	v119 = load u8 p6 v80
-	v120 = load u8 p6 v81
-	v121 = load u8 p6 v82
-	v122 = load u8 p6 v83
-	v123 = load u8 p6 v84
-	v124 = load u8 p6 v85
-	jump b13 v109 v110 v111 v112 v113 v114 v115 v116 v117 v118 v119 v120 v121 v122 v123 v124
-b13:
-	v125 = phi u8
-	v126 = phi u8
-	v127 = phi u8
-	v128 = phi u8
-	v129 = phi u8
-	v130 = phi u8
-	v131 = phi u8
-	v132 = phi u8
-	v133 = phi u8
-	v134 = phi u8
-	v135 = phi u8
-	v136 = phi u8
-	v137 = phi u8
-	v138 = phi u8
-	v139 = phi u8
-	v140 = phi u8
-	line "scanRuns" 54
-	store p5 v1 v125
-	store p5 v2 v126
-	store p5 v4 v127
-	store p5 v6 v128
-	store p5 v8 v129
-	store p5 v10 v130
-	store p5 v15 v131
-	store p5 v21 v132
-	store p5 v22 v133
-	store p5 v23 v134
-	v141 = const i64 10
-	store p5 v141 v135
-	v142 = const i64 11
-	store p5 v142 v136
-	v143 = const i64 12
-	store p5 v143 v137
-	v144 = const i64 13
-	store p5 v144 v138
-	v145 = const i64 14
-	store p5 v145 v139
-	v146 = const i64 15
-	store p5 v146 v140
-	v147 = const u8 0
-	v148 = const i64 -1
-	jump b14 v148 v147
-b14:
-	v149 = phi i64
-	v150 = phi u8
-	line "accumulate" 19
-	v151 = add i64 v149 v2
-	v152 = lt bool v151 v12
-	branch b15 b16 v152
-b15:
-	line "accumulate" 24
-	checkindex v151 v12
-	v153 = load u8 p5 v151
-	line "accumulate" 27
-	v154 = add u8 v150 v153
-	line "accumulate" 31
-	store p5 v151 v154
-	line "accumulate" 21
-	jump b14 v151 v154
-b16:
-	line "scanRuns" 75
-	v155 = load u8 p5 v146
+	v30 = phi i64
+	line "runOf" 39
+	v31 = min i64 v13 v30
+	v32 = min i64 v16 v30
+	line "runOf" 37
+	checkslice v32 v3 "highcap"
+	checkslice v31 v32 "low"
+	v33 = sub i64 v32 v31
 	line "boundsOf" 27
-	v156 = le bool v7 v0
-	branch b17 b18 v156
-b17:
-	jump b22 v147 v155
-b18:
+	v34 = le bool v5 v0
+	branch b10 b11 v34
+b10:
+	jump b15 v19 v22
+b11:
 	line "boundsOf" 48
-	checkindex v0 v7
-	v157 = load u8 p2 v0
+	checkindex v0 v5
+	v35 = load u8 p2 v0
 	line "boundsOf" 52
-	v158 = lt bool v1 v0
-	branch b19 b20 v158
-b19:
+	v36 = lt bool v1 v0
+	branch b12 b13 v36
+b12:
 	line "boundsOf" 62
-	v159 = add i64 v0 v148
+	v37 = add i64 v0 v20
 	line "boundsOf" 60
-	checkindex v159 v7
-	v160 = load u8 p2 v159
-	jump b21 v160
-b20:
-	jump b21 v147
-b21:
-	v161 = phi u8
-	jump b22 v161 v157
-b22:
-	v162 = phi u8
-	v163 = phi u8
-	jump b23 v148 v162
-b23:
-	v164 = phi i64
-	v165 = phi u8
-	line "scanRun" 26
-	v166 = add i64 v164 v2
-	v167 = lt bool v166 v12
-	branch b24 b31 v167
-b24:
-	line "scanRun" 36
-	checkindex v166 v12
-	v168 = load u8 p5 v166
-	line "scanRun" 43
-	v169 = eq bool v166 v146
+	checkindex v37 v5
+	v38 = load u8 p2 v37
+	jump b14 v38
+b13:
+	jump b14 v19
+b14:
+	v39 = phi u8
+	jump b15 v39 v35
+b15:
+	v40 = phi u8
+	v41 = phi u8
+	jump b16 v20 v19 v40
+b16:
+	v42 = phi i64
+	v43 = phi u8
+	v44 = phi u8
+	line "scanRun" 32
+	v45 = add i64 v42 v2
+	v46 = lt bool v45 v18
+	branch b17 b24 v46
+b17:
+	line "scanRun" 39
+	checkindex v45 v18
+	v47 = add i64 v14 v45
+	v48 = load u8 p1 v47
+	line "scanRun" 42
+	v49 = add u8 v43 v48
+	v50 = const i64 15
+	line "scanRun" 49
+	v51 = eq bool v45 v50
 	line "bounds.sumAt" 24
-	v170 = add u8 v162 v168
-	line "scanRun" 41
-	branch b25 b26 v169
-b25:
-	jump b27 v163
-b26:
-	jump b27 v170
-b27:
-	v171 = phi u8
-	line "scanRun" 59
-	branch b28 b29 v11
-b28:
-	jump b30 v171
-b29:
-	jump b30 v165
-b30:
-	v172 = phi u8
-	line "scanRun" 56
-	store p5 v166 v172
-	line "scanRun" 33
-	jump b23 v166 v171
-b31:
-	line "scanRuns" 82
-	branch b32 b33 v25
-b32:
-	line "scanRuns" 93
-	checkslice v13 v3 "low"
-	v173 = sub i64 v3 v13
-	line "scanRuns" 91
-	checkslice v12 v173 "array"
-	v174 = load u8 p5 v1
-	v175 = load u8 p5 v2
-	v176 = load u8 p5 v4
-	v177 = load u8 p5 v6
-	v178 = load u8 p5 v8
-	v179 = load u8 p5 v10
-	v180 = load u8 p5 v15
-	v181 = load u8 p5 v21
-	v182 = load u8 p5 v22
-	v183 = load u8 p5 v23
-	v184 = load u8 p5 v141
-	v185 = load u8 p5 v142
-	v186 = load u8 p5 v143
-	v187 = load u8 p5 v144
-	v188 = load u8 p5 v145
-	v189 = load u8 p5 v146
-	store p0 v13 v174
-	v190 = add i64 v13 v2
-	store p0 v190 v175
-	v191 = add i64 v13 v4
-	store p0 v191 v176
-	v192 = add i64 v13 v6
-	store p0 v192 v177
-	v193 = add i64 v13 v8
-	store p0 v193 v178
-	v194 = add i64 v13 v10
-	store p0 v194 v179
-	v195 = add i64 v13 v15
-	store p0 v195 v180
-	v196 = add i64 v13 v21
-	store p0 v196 v181
-	v197 = add i64 v13 v22
-	store p0 v197 v182
-	v198 = add i64 v13 v23
-	store p0 v198 v183
-	v199 = add i64 v13 v141
-	store p0 v199 v184
-	v200 = add i64 v13 v142
-	store p0 v200 v185
-	v201 = add i64 v13 v143
-	store p0 v201 v186
-	v202 = add i64 v13 v144
-	store p0 v202 v187
-	v203 = add i64 v13 v145
-	store p0 v203 v188
-	v204 = add i64 v13 v146
-	store p0 v204 v189
-	jump b39
-b33:
-	jump b34 v148
-b34:
-	v205 = phi i64
-	line "scanRuns" 96
-	v206 = add i64 v205 v2
-	v207 = lt bool v206 v12
-	branch b35 b38 v207
-b35:
-	line "scanRuns" 54
-	checkindex v206 v12
-	v208 = load u8 p5 v206
-	line "scanRuns" 105
-	v209 = add i64 v13 v206
-	v210 = lt bool v209 v19
-	branch b36 b37 v210
-b36:
-	line "scanRuns" 112
-	checkindex v209 v3
-	store p0 v209 v208
-	jump b34 v206
-b37:
-	line "scanRuns" 107
-	jump b34 v206
-b38:
-	jump b39
-b39:
-	line "scanRuns" 112
+	v52 = add u8 v40 v49
+	line "scanRun" 47
+	branch b18 b19 v51
+b18:
+	jump b20 v41
+b19:
+	jump b20 v52
+b20:
+	v53 = phi u8
+	line "scanRun" 65
+	branch b21 b22 v7
+b21:
+	jump b23 v53
+b22:
+	jump b23 v44
+b23:
+	v54 = phi u8
+	line "scanRun" 62
+	checkindex v45 v33
+	v55 = add i64 v31 v45
+	store p0 v55 v54
+	line "scanRun" 36
+	jump b16 v45 v49 v53
+b24:
+	line "scanRuns" 42
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[uint8](chunk, 0)
@@ -2292,7 +637,7 @@ b39:
 					scanRuns[uint8](i, dst, src, ends, count, inclusive)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint8]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow}, Checks: []int{1, 2, 5, 6, 10}}),
 		"uint16": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2301,448 +646,150 @@ array "src" u16 1
 array "ends" u16 1
 array "count" i64 1
 scalar "inclusive" bool
-local "values" 32
-local "values" 32
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = extent i64 p3 0
-	v10 = const i64 5
-	v11 = arg bool p4
-	v12 = const i64 16
-	line "scanRuns" 32
-	v13 = mul i64 v0 v12
-	v14 = min i64 v3 v5
-	v15 = const i64 6
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v16 = eq bool v9 v1
-	branch b1 b2 v16
+	v8 = eq bool v6 v1
+	branch b1 b2 v8
 b1:
-	jump b3 v14
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v9
-	v17 = load i64 p3 v1
-	v18 = min i64 v17 v14
-	jump b3 v18
+	checkindex v1 v6
+	v9 = load i64 p3 v1
+	v10 = min i64 v9 v4
+	jump b3 v10
 b3:
-	v19 = phi i64
-	line "scanRuns" 49
-	v20 = le bool v19 v13
-	branch b4 b5 v20
+	v11 = phi i64
+	v12 = const i64 16
+	line "runOf" 41
+	v13 = mul i64 v0 v12
+	v14 = min i64 v13 v11
+	v15 = add i64 v0 v2
+	v16 = mul i64 v15 v12
+	v17 = min i64 v16 v11
+	line "runOf" 37
+	checkslice v17 v4 "highcap"
+	checkslice v14 v17 "low"
+	v18 = sub i64 v17 v14
+	v19 = const u16 0
+	v20 = const i64 -1
+	jump b4 v20 v19
 b4:
-	jump b39
+	v21 = phi i64
+	v22 = phi u16
+	line "totalOf" 15
+	v23 = add i64 v21 v2
+	v24 = lt bool v23 v18
+	branch b5 b6 v24
 b5:
-	line "scanRuns" 54
-	clear p5
-	v21 = const i64 7
-	v22 = const i64 8
-	line "runAt" 19
-	clear p6
-	v23 = const i64 9
-	line "runAt" 26
-	v24 = add i64 v13 v12
-	v25 = le bool v24 v19
-	branch b6 b7 v25
+	line "totalOf" 21
+	checkindex v23 v18
+	v25 = add i64 v14 v23
+	v26 = load u16 p1 v25
+	line "totalOf" 24
+	v27 = add u16 v22 v26
+	line "totalOf" 18
+	jump b4 v23 v27
 b6:
-	line "runAt" 37
-	checkslice v13 v5 "low"
-	v26 = sub i64 v5 v13
-	line "runAt" 35
-	checkslice v12 v26 "array"
-	v27 = load u16 p1 v13
-	v28 = add i64 v13 v2
-	v29 = load u16 p1 v28
-	v30 = add i64 v13 v4
-	v31 = load u16 p1 v30
-	v32 = add i64 v13 v6
-	v33 = load u16 p1 v32
-	v34 = add i64 v13 v8
-	v35 = load u16 p1 v34
-	v36 = add i64 v13 v10
-	v37 = load u16 p1 v36
-	v38 = add i64 v13 v15
-	v39 = load u16 p1 v38
-	v40 = add i64 v13 v21
-	v41 = load u16 p1 v40
-	v42 = add i64 v13 v22
-	v43 = load u16 p1 v42
-	v44 = add i64 v13 v23
-	v45 = load u16 p1 v44
-	v46 = const i64 10
-	v47 = add i64 v13 v46
-	v48 = load u16 p1 v47
-	v49 = const i64 11
-	v50 = add i64 v13 v49
-	v51 = load u16 p1 v50
-	v52 = const i64 12
-	v53 = add i64 v13 v52
-	v54 = load u16 p1 v53
-	v55 = const i64 13
-	v56 = add i64 v13 v55
-	v57 = load u16 p1 v56
-	v58 = const i64 14
-	v59 = add i64 v13 v58
-	v60 = load u16 p1 v59
-	v61 = const i64 15
-	v62 = add i64 v13 v61
-	v63 = load u16 p1 v62
-	store p6 v1 v27
-	store p6 v4 v29
-	store p6 v8 v31
-	store p6 v15 v33
-	store p6 v22 v35
-	store p6 v46 v37
-	store p6 v52 v39
-	store p6 v58 v41
-	store p6 v12 v43
-	v64 = const i64 18
-	line "runAt" 31
-	store p6 v64 v45
-	v65 = const i64 20
-	store p6 v65 v48
-	v66 = const i64 22
-	store p6 v66 v51
-	v67 = const i64 24
-	store p6 v67 v54
-	v68 = const i64 26
-	store p6 v68 v57
-	v69 = const i64 28
-	store p6 v69 v60
-	v70 = const i64 30
-	store p6 v70 v63
-	v71 = load u16 p6 v1
-	v72 = load u16 p6 v4
-	v73 = load u16 p6 v8
-	v74 = load u16 p6 v15
-	v75 = load u16 p6 v22
-	v76 = load u16 p6 v46
-	v77 = load u16 p6 v52
-	v78 = load u16 p6 v58
-	v79 = load u16 p6 v12
-	v80 = load u16 p6 v64
-	v81 = load u16 p6 v65
-	v82 = load u16 p6 v66
-	v83 = load u16 p6 v67
-	v84 = load u16 p6 v68
-	v85 = load u16 p6 v69
-	v86 = load u16 p6 v70
-	jump b13 v71 v72 v73 v74 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	branch b7 b8 v8
 b7:
-	v87 = const i64 10
-	v88 = const i64 12
-	v89 = const i64 14
-	v90 = const i64 18
-	v91 = const i64 20
-	v92 = const i64 22
-	v93 = const i64 24
-	v94 = const i64 26
-	v95 = const i64 28
-	v96 = const i64 30
-	v97 = const i64 -1
-	jump b8 v97
+	jump b9 v3
 b8:
-	v98 = phi i64
-	line "runAt" 41
-	v99 = add i64 v98 v2
-	v100 = lt bool v99 v12
-	branch b9 b12 v100
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v6
+	v28 = load i64 p3 v1
+	v29 = min i64 v28 v3
+	jump b9 v29
 b9:
-	line "runAt" 45
-	v101 = add i64 v13 v99
-	v102 = lt bool v101 v19
-	branch b10 b11 v102
-b10:
-	line "runAt" 55
-	checkindex v101 v5
-	v103 = load u16 p1 v101
-	line "runAt" 52
-	checkindex v99 v12
-	v104 = mul i64 v99 v4
-	store p6 v104 v103
-	line "runAt" 39
-	jump b8 v99
-b11:
-	jump b8 v99
-b12:
-	line "runAt" 60
-	v105 = load u16 p6 v1
-	v106 = load u16 p6 v4
-	v107 = load u16 p6 v8
-	v108 = load u16 p6 v15
-	v109 = load u16 p6 v22
-	v110 = load u16 p6 v87
-	v111 = load u16 p6 v88
-	v112 = load u16 p6 v89
-	v113 = load u16 p6 v12
-	v114 = load u16 p6 v90
-	v115 = load u16 p6 v91
-	v116 = load u16 p6 v92
-	v117 = load u16 p6 v93
-	v118 = load u16 p6 v94
-	v119 = load u16 p6 v95
-	v120 = load u16 p6 v96
-	store p6 v1 v105
-	store p6 v4 v106
-	store p6 v8 v107
-	store p6 v15 v108
-	store p6 v22 v109
-	store p6 v87 v110
-	store p6 v88 v111
-	store p6 v89 v112
-	store p6 v12 v113
-	store p6 v90 v114
-	store p6 v91 v115
-	store p6 v92 v116
-	store p6 v93 v117
-	store p6 v94 v118
-	store p6 v95 v119
-	store p6 v96 v120
-	v121 = load u16 p6 v1
-	v122 = load u16 p6 v4
-	v123 = load u16 p6 v8
-	v124 = load u16 p6 v15
-	v125 = load u16 p6 v22
-	v126 = load u16 p6 v87
-	v127 = load u16 p6 v88
-	v128 = load u16 p6 v89
-	v129 = load u16 p6 v12
-	v130 = load u16 p6 v90
-	v131 = load u16 p6 v91
-	v132 = load u16 p6 v92
-	v133 = load u16 p6 v93
-	v134 = load u16 p6 v94
-	v135 = load u16 p6 v95
-	v136 = load u16 p6 v96
-	jump b13 v121 v122 v123 v124 v125 v126 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136
-b13:
-	v137 = phi u16
-	v138 = phi u16
-	v139 = phi u16
-	v140 = phi u16
-	v141 = phi u16
-	v142 = phi u16
-	v143 = phi u16
-	v144 = phi u16
-	v145 = phi u16
-	v146 = phi u16
-	v147 = phi u16
-	v148 = phi u16
-	v149 = phi u16
-	v150 = phi u16
-	v151 = phi u16
-	v152 = phi u16
-	line "scanRuns" 54
-	store p5 v1 v137
-	store p5 v4 v138
-	store p5 v8 v139
-	store p5 v15 v140
-	store p5 v22 v141
-	v153 = const i64 10
-	store p5 v153 v142
-	v154 = const i64 12
-	store p5 v154 v143
-	v155 = const i64 14
-	store p5 v155 v144
-	store p5 v12 v145
-	v156 = const i64 18
-	store p5 v156 v146
-	v157 = const i64 20
-	store p5 v157 v147
-	v158 = const i64 11
-	v159 = const i64 22
-	store p5 v159 v148
-	v160 = const i64 24
-	store p5 v160 v149
-	v161 = const i64 13
-	v162 = const i64 26
-	store p5 v162 v150
-	v163 = const i64 28
-	store p5 v163 v151
-	v164 = const i64 15
-	v165 = const i64 30
-	store p5 v165 v152
-	v166 = const u16 0
-	v167 = const i64 -1
-	jump b14 v167 v166
-b14:
-	v168 = phi i64
-	v169 = phi u16
-	line "accumulate" 19
-	v170 = add i64 v168 v2
-	v171 = lt bool v170 v12
-	branch b15 b16 v171
-b15:
-	line "accumulate" 24
-	checkindex v170 v12
-	v172 = mul i64 v170 v4
-	v173 = load u16 p5 v172
-	line "accumulate" 27
-	v174 = add u16 v169 v173
-	line "accumulate" 31
-	store p5 v172 v174
-	line "accumulate" 21
-	jump b14 v170 v174
-b16:
-	line "scanRuns" 75
-	v175 = load u16 p5 v165
+	v30 = phi i64
+	line "runOf" 39
+	v31 = min i64 v13 v30
+	v32 = min i64 v16 v30
+	line "runOf" 37
+	checkslice v32 v3 "highcap"
+	checkslice v31 v32 "low"
+	v33 = sub i64 v32 v31
 	line "boundsOf" 27
-	v176 = le bool v7 v0
-	branch b17 b18 v176
-b17:
-	jump b22 v166 v175
-b18:
+	v34 = le bool v5 v0
+	branch b10 b11 v34
+b10:
+	jump b15 v19 v22
+b11:
 	line "boundsOf" 48
-	checkindex v0 v7
-	v177 = load u16 p2 v0
+	checkindex v0 v5
+	v35 = load u16 p2 v0
 	line "boundsOf" 52
-	v178 = lt bool v1 v0
-	branch b19 b20 v178
-b19:
+	v36 = lt bool v1 v0
+	branch b12 b13 v36
+b12:
 	line "boundsOf" 62
-	v179 = add i64 v0 v167
+	v37 = add i64 v0 v20
 	line "boundsOf" 60
-	checkindex v179 v7
-	v180 = load u16 p2 v179
-	jump b21 v180
-b20:
-	jump b21 v166
-b21:
-	v181 = phi u16
-	jump b22 v181 v177
-b22:
-	v182 = phi u16
-	v183 = phi u16
-	jump b23 v167 v182
-b23:
-	v184 = phi i64
-	v185 = phi u16
-	line "scanRun" 26
-	v186 = add i64 v184 v2
-	v187 = lt bool v186 v12
-	branch b24 b31 v187
-b24:
-	line "scanRun" 36
-	checkindex v186 v12
-	v188 = mul i64 v186 v4
-	v189 = load u16 p5 v188
-	line "scanRun" 43
-	v190 = eq bool v186 v164
+	checkindex v37 v5
+	v38 = load u16 p2 v37
+	jump b14 v38
+b13:
+	jump b14 v19
+b14:
+	v39 = phi u16
+	jump b15 v39 v35
+b15:
+	v40 = phi u16
+	v41 = phi u16
+	jump b16 v20 v19 v40
+b16:
+	v42 = phi i64
+	v43 = phi u16
+	v44 = phi u16
+	line "scanRun" 32
+	v45 = add i64 v42 v2
+	v46 = lt bool v45 v18
+	branch b17 b24 v46
+b17:
+	line "scanRun" 39
+	checkindex v45 v18
+	v47 = add i64 v14 v45
+	v48 = load u16 p1 v47
+	line "scanRun" 42
+	v49 = add u16 v43 v48
+	v50 = const i64 15
+	line "scanRun" 49
+	v51 = eq bool v45 v50
 	line "bounds.sumAt" 24
-	v191 = add u16 v182 v189
-	line "scanRun" 41
-	branch b25 b26 v190
-b25:
-	jump b27 v183
-b26:
-	jump b27 v191
-b27:
-	v192 = phi u16
-	line "scanRun" 59
-	branch b28 b29 v11
-b28:
-	jump b30 v192
-b29:
-	jump b30 v185
-b30:
-	v193 = phi u16
-	line "scanRun" 56
-	store p5 v188 v193
-	line "scanRun" 33
-	jump b23 v186 v192
-b31:
-	line "scanRuns" 82
-	branch b32 b33 v25
-b32:
-	line "scanRuns" 93
-	checkslice v13 v3 "low"
-	v194 = sub i64 v3 v13
-	line "scanRuns" 91
-	checkslice v12 v194 "array"
-	v195 = load u16 p5 v1
-	v196 = load u16 p5 v4
-	v197 = load u16 p5 v8
-	v198 = load u16 p5 v15
-	v199 = load u16 p5 v22
-	v200 = load u16 p5 v153
-	v201 = load u16 p5 v154
-	v202 = load u16 p5 v155
-	v203 = load u16 p5 v12
-	v204 = load u16 p5 v156
-	v205 = load u16 p5 v157
-	v206 = load u16 p5 v159
-	v207 = load u16 p5 v160
-	v208 = load u16 p5 v162
-	v209 = load u16 p5 v163
-	v210 = load u16 p5 v165
-	store p0 v13 v195
-	v211 = add i64 v13 v2
-	store p0 v211 v196
-	v212 = add i64 v13 v4
-	store p0 v212 v197
-	v213 = add i64 v13 v6
-	store p0 v213 v198
-	v214 = add i64 v13 v8
-	store p0 v214 v199
-	v215 = add i64 v13 v10
-	store p0 v215 v200
-	v216 = add i64 v13 v15
-	store p0 v216 v201
-	v217 = add i64 v13 v21
-	store p0 v217 v202
-	v218 = add i64 v13 v22
-	store p0 v218 v203
-	v219 = add i64 v13 v23
-	store p0 v219 v204
-	v220 = add i64 v13 v153
-	store p0 v220 v205
-	v221 = add i64 v13 v158
-	store p0 v221 v206
-	v222 = add i64 v13 v154
-	store p0 v222 v207
-	v223 = add i64 v13 v161
-	store p0 v223 v208
-	v224 = add i64 v13 v155
-	store p0 v224 v209
-	v225 = add i64 v13 v164
-	store p0 v225 v210
-	jump b39
-b33:
-	jump b34 v167
-b34:
-	v226 = phi i64
-	line "scanRuns" 96
-	v227 = add i64 v226 v2
-	v228 = lt bool v227 v12
-	branch b35 b38 v228
-b35:
-	line "scanRuns" 54
-	checkindex v227 v12
-	v229 = mul i64 v227 v4
-	v230 = load u16 p5 v229
-	line "scanRuns" 105
-	v231 = add i64 v13 v227
-	v232 = lt bool v231 v19
-	branch b36 b37 v232
-b36:
-	line "scanRuns" 112
-	checkindex v231 v3
-	store p0 v231 v230
-	jump b34 v227
-b37:
-	line "scanRuns" 107
-	jump b34 v227
-b38:
-	jump b39
-b39:
-	line "scanRuns" 112
+	v52 = add u16 v40 v49
+	line "scanRun" 47
+	branch b18 b19 v51
+b18:
+	jump b20 v41
+b19:
+	jump b20 v52
+b20:
+	v53 = phi u16
+	line "scanRun" 65
+	branch b21 b22 v7
+b21:
+	jump b23 v53
+b22:
+	jump b23 v44
+b23:
+	v54 = phi u16
+	line "scanRun" 62
+	checkindex v45 v33
+	v55 = add i64 v31 v45
+	store p0 v55 v54
+	line "scanRun" 36
+	jump b16 v45 v49 v53
+b24:
+	line "scanRuns" 42
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[uint16](chunk, 0)
@@ -2756,7 +803,7 @@ b39:
 					scanRuns[uint16](i, dst, src, ends, count, inclusive)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint16]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[uint16]}, Checks: []int{1, 2, 5, 6, 10}}),
 		"uint32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2765,458 +812,150 @@ array "src" u32 1
 array "ends" u32 1
 array "count" i64 1
 scalar "inclusive" bool
-local "values" 64
-local "values" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = extent i64 p3 0
-	v10 = const i64 5
-	v11 = arg bool p4
-	v12 = const i64 16
-	line "scanRuns" 32
-	v13 = mul i64 v0 v12
-	v14 = min i64 v3 v5
-	v15 = const i64 6
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v16 = eq bool v9 v1
-	branch b1 b2 v16
+	v8 = eq bool v6 v1
+	branch b1 b2 v8
 b1:
-	jump b3 v14
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v9
-	v17 = load i64 p3 v1
-	v18 = min i64 v17 v14
-	jump b3 v18
+	checkindex v1 v6
+	v9 = load i64 p3 v1
+	v10 = min i64 v9 v4
+	jump b3 v10
 b3:
-	v19 = phi i64
-	line "scanRuns" 49
-	v20 = le bool v19 v13
-	branch b4 b5 v20
+	v11 = phi i64
+	v12 = const i64 16
+	line "runOf" 41
+	v13 = mul i64 v0 v12
+	v14 = min i64 v13 v11
+	v15 = add i64 v0 v2
+	v16 = mul i64 v15 v12
+	v17 = min i64 v16 v11
+	line "runOf" 37
+	checkslice v17 v4 "highcap"
+	checkslice v14 v17 "low"
+	v18 = sub i64 v17 v14
+	v19 = const u32 0
+	v20 = const i64 -1
+	jump b4 v20 v19
 b4:
-	jump b39
+	v21 = phi i64
+	v22 = phi u32
+	line "totalOf" 15
+	v23 = add i64 v21 v2
+	v24 = lt bool v23 v18
+	branch b5 b6 v24
 b5:
-	line "scanRuns" 54
-	clear p5
-	v21 = const i64 7
-	v22 = const i64 8
-	line "runAt" 19
-	clear p6
-	v23 = const i64 9
-	line "runAt" 26
-	v24 = add i64 v13 v12
-	v25 = le bool v24 v19
-	branch b6 b7 v25
+	line "totalOf" 21
+	checkindex v23 v18
+	v25 = add i64 v14 v23
+	v26 = load u32 p1 v25
+	line "totalOf" 24
+	v27 = add u32 v22 v26
+	line "totalOf" 18
+	jump b4 v23 v27
 b6:
-	line "runAt" 37
-	checkslice v13 v5 "low"
-	v26 = sub i64 v5 v13
-	line "runAt" 35
-	checkslice v12 v26 "array"
-	v27 = load u32 p1 v13
-	v28 = add i64 v13 v2
-	v29 = load u32 p1 v28
-	v30 = add i64 v13 v4
-	v31 = load u32 p1 v30
-	v32 = add i64 v13 v6
-	v33 = load u32 p1 v32
-	v34 = add i64 v13 v8
-	v35 = load u32 p1 v34
-	v36 = add i64 v13 v10
-	v37 = load u32 p1 v36
-	v38 = add i64 v13 v15
-	v39 = load u32 p1 v38
-	v40 = add i64 v13 v21
-	v41 = load u32 p1 v40
-	v42 = add i64 v13 v22
-	v43 = load u32 p1 v42
-	v44 = add i64 v13 v23
-	v45 = load u32 p1 v44
-	v46 = const i64 10
-	v47 = add i64 v13 v46
-	v48 = load u32 p1 v47
-	v49 = const i64 11
-	v50 = add i64 v13 v49
-	v51 = load u32 p1 v50
-	v52 = const i64 12
-	v53 = add i64 v13 v52
-	v54 = load u32 p1 v53
-	v55 = const i64 13
-	v56 = add i64 v13 v55
-	v57 = load u32 p1 v56
-	v58 = const i64 14
-	v59 = add i64 v13 v58
-	v60 = load u32 p1 v59
-	v61 = const i64 15
-	v62 = add i64 v13 v61
-	v63 = load u32 p1 v62
-	store p6 v1 v27
-	store p6 v8 v29
-	store p6 v22 v31
-	store p6 v52 v33
-	store p6 v12 v35
-	v64 = const i64 20
-	line "runAt" 31
-	store p6 v64 v37
-	v65 = const i64 24
-	store p6 v65 v39
-	v66 = const i64 28
-	store p6 v66 v41
-	v67 = const i64 32
-	store p6 v67 v43
-	v68 = const i64 36
-	store p6 v68 v45
-	v69 = const i64 40
-	store p6 v69 v48
-	v70 = const i64 44
-	store p6 v70 v51
-	v71 = const i64 48
-	store p6 v71 v54
-	v72 = const i64 52
-	store p6 v72 v57
-	v73 = const i64 56
-	store p6 v73 v60
-	v74 = const i64 60
-	store p6 v74 v63
-	v75 = load u32 p6 v1
-	v76 = load u32 p6 v8
-	v77 = load u32 p6 v22
-	v78 = load u32 p6 v52
-	v79 = load u32 p6 v12
-	v80 = load u32 p6 v64
-	v81 = load u32 p6 v65
-	v82 = load u32 p6 v66
-	v83 = load u32 p6 v67
-	v84 = load u32 p6 v68
-	v85 = load u32 p6 v69
-	v86 = load u32 p6 v70
-	v87 = load u32 p6 v71
-	v88 = load u32 p6 v72
-	v89 = load u32 p6 v73
-	v90 = load u32 p6 v74
-	jump b13 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88 v89 v90
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	branch b7 b8 v8
 b7:
-	v91 = const i64 12
-	v92 = const i64 20
-	v93 = const i64 24
-	v94 = const i64 28
-	v95 = const i64 32
-	v96 = const i64 36
-	v97 = const i64 40
-	v98 = const i64 44
-	v99 = const i64 48
-	v100 = const i64 52
-	v101 = const i64 56
-	v102 = const i64 60
-	v103 = const i64 -1
-	jump b8 v103
+	jump b9 v3
 b8:
-	v104 = phi i64
-	line "runAt" 41
-	v105 = add i64 v104 v2
-	v106 = lt bool v105 v12
-	branch b9 b12 v106
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v6
+	v28 = load i64 p3 v1
+	v29 = min i64 v28 v3
+	jump b9 v29
 b9:
-	line "runAt" 45
-	v107 = add i64 v13 v105
-	v108 = lt bool v107 v19
-	branch b10 b11 v108
-b10:
-	line "runAt" 55
-	checkindex v107 v5
-	v109 = load u32 p1 v107
-	line "runAt" 52
-	checkindex v105 v12
-	v110 = mul i64 v105 v8
-	store p6 v110 v109
-	line "runAt" 39
-	jump b8 v105
-b11:
-	jump b8 v105
-b12:
-	line "runAt" 60
-	v111 = load u32 p6 v1
-	v112 = load u32 p6 v8
-	v113 = load u32 p6 v22
-	v114 = load u32 p6 v91
-	v115 = load u32 p6 v12
-	v116 = load u32 p6 v92
-	v117 = load u32 p6 v93
-	v118 = load u32 p6 v94
-	v119 = load u32 p6 v95
-	v120 = load u32 p6 v96
-	v121 = load u32 p6 v97
-	v122 = load u32 p6 v98
-	v123 = load u32 p6 v99
-	v124 = load u32 p6 v100
-	v125 = load u32 p6 v101
-	v126 = load u32 p6 v102
-	store p6 v1 v111
-	store p6 v8 v112
-	store p6 v22 v113
-	store p6 v91 v114
-	store p6 v12 v115
-	store p6 v92 v116
-	store p6 v93 v117
-	store p6 v94 v118
-	store p6 v95 v119
-	store p6 v96 v120
-	store p6 v97 v121
-	store p6 v98 v122
-	store p6 v99 v123
-	store p6 v100 v124
-	store p6 v101 v125
-	store p6 v102 v126
-	v127 = load u32 p6 v1
-	v128 = load u32 p6 v8
-	v129 = load u32 p6 v22
-	v130 = load u32 p6 v91
-	v131 = load u32 p6 v12
-	v132 = load u32 p6 v92
-	v133 = load u32 p6 v93
-	v134 = load u32 p6 v94
-	v135 = load u32 p6 v95
-	v136 = load u32 p6 v96
-	v137 = load u32 p6 v97
-	v138 = load u32 p6 v98
-	v139 = load u32 p6 v99
-	v140 = load u32 p6 v100
-	v141 = load u32 p6 v101
-	v142 = load u32 p6 v102
-	jump b13 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142
-b13:
-	v143 = phi u32
-	v144 = phi u32
-	v145 = phi u32
-	v146 = phi u32
-	v147 = phi u32
-	v148 = phi u32
-	v149 = phi u32
-	v150 = phi u32
-	v151 = phi u32
-	v152 = phi u32
-	v153 = phi u32
-	v154 = phi u32
-	v155 = phi u32
-	v156 = phi u32
-	v157 = phi u32
-	v158 = phi u32
-	line "scanRuns" 54
-	store p5 v1 v143
-	store p5 v8 v144
-	store p5 v22 v145
-	v159 = const i64 12
-	store p5 v159 v146
-	store p5 v12 v147
-	v160 = const i64 20
-	store p5 v160 v148
-	v161 = const i64 24
-	store p5 v161 v149
-	v162 = const i64 28
-	store p5 v162 v150
-	v163 = const i64 32
-	store p5 v163 v151
-	v164 = const i64 36
-	store p5 v164 v152
-	v165 = const i64 10
-	v166 = const i64 40
-	store p5 v166 v153
-	v167 = const i64 11
-	v168 = const i64 44
-	store p5 v168 v154
-	v169 = const i64 48
-	store p5 v169 v155
-	v170 = const i64 13
-	v171 = const i64 52
-	store p5 v171 v156
-	v172 = const i64 14
-	v173 = const i64 56
-	store p5 v173 v157
-	v174 = const i64 15
-	v175 = const i64 60
-	store p5 v175 v158
-	v176 = const u32 0
-	v177 = const i64 -1
-	jump b14 v177 v176
-b14:
-	v178 = phi i64
-	v179 = phi u32
-	line "accumulate" 19
-	v180 = add i64 v178 v2
-	v181 = lt bool v180 v12
-	branch b15 b16 v181
-b15:
-	line "accumulate" 24
-	checkindex v180 v12
-	v182 = mul i64 v180 v8
-	v183 = load u32 p5 v182
-	line "accumulate" 27
-	v184 = add u32 v179 v183
-	line "accumulate" 31
-	store p5 v182 v184
-	line "accumulate" 21
-	jump b14 v180 v184
-b16:
-	line "scanRuns" 75
-	v185 = load u32 p5 v175
+	v30 = phi i64
+	line "runOf" 39
+	v31 = min i64 v13 v30
+	v32 = min i64 v16 v30
+	line "runOf" 37
+	checkslice v32 v3 "highcap"
+	checkslice v31 v32 "low"
+	v33 = sub i64 v32 v31
 	line "boundsOf" 27
-	v186 = le bool v7 v0
-	branch b17 b18 v186
-b17:
-	jump b22 v176 v185
-b18:
+	v34 = le bool v5 v0
+	branch b10 b11 v34
+b10:
+	jump b15 v19 v22
+b11:
 	line "boundsOf" 48
-	checkindex v0 v7
-	v187 = load u32 p2 v0
+	checkindex v0 v5
+	v35 = load u32 p2 v0
 	line "boundsOf" 52
-	v188 = lt bool v1 v0
-	branch b19 b20 v188
-b19:
+	v36 = lt bool v1 v0
+	branch b12 b13 v36
+b12:
 	line "boundsOf" 62
-	v189 = add i64 v0 v177
+	v37 = add i64 v0 v20
 	line "boundsOf" 60
-	checkindex v189 v7
-	v190 = load u32 p2 v189
-	jump b21 v190
-b20:
-	jump b21 v176
-b21:
-	v191 = phi u32
-	jump b22 v191 v187
-b22:
-	v192 = phi u32
-	v193 = phi u32
-	jump b23 v177 v192
-b23:
-	v194 = phi i64
-	v195 = phi u32
-	line "scanRun" 26
-	v196 = add i64 v194 v2
-	v197 = lt bool v196 v12
-	branch b24 b31 v197
-b24:
-	line "scanRun" 36
-	checkindex v196 v12
-	v198 = mul i64 v196 v8
-	v199 = load u32 p5 v198
-	line "scanRun" 43
-	v200 = eq bool v196 v174
+	checkindex v37 v5
+	v38 = load u32 p2 v37
+	jump b14 v38
+b13:
+	jump b14 v19
+b14:
+	v39 = phi u32
+	jump b15 v39 v35
+b15:
+	v40 = phi u32
+	v41 = phi u32
+	jump b16 v20 v19 v40
+b16:
+	v42 = phi i64
+	v43 = phi u32
+	v44 = phi u32
+	line "scanRun" 32
+	v45 = add i64 v42 v2
+	v46 = lt bool v45 v18
+	branch b17 b24 v46
+b17:
+	line "scanRun" 39
+	checkindex v45 v18
+	v47 = add i64 v14 v45
+	v48 = load u32 p1 v47
+	line "scanRun" 42
+	v49 = add u32 v43 v48
+	v50 = const i64 15
+	line "scanRun" 49
+	v51 = eq bool v45 v50
 	line "bounds.sumAt" 24
-	v201 = add u32 v192 v199
-	line "scanRun" 41
-	branch b25 b26 v200
-b25:
-	jump b27 v193
-b26:
-	jump b27 v201
-b27:
-	v202 = phi u32
-	line "scanRun" 59
-	branch b28 b29 v11
-b28:
-	jump b30 v202
-b29:
-	jump b30 v195
-b30:
-	v203 = phi u32
-	line "scanRun" 56
-	store p5 v198 v203
-	line "scanRun" 33
-	jump b23 v196 v202
-b31:
-	line "scanRuns" 82
-	branch b32 b33 v25
-b32:
-	line "scanRuns" 93
-	checkslice v13 v3 "low"
-	v204 = sub i64 v3 v13
-	line "scanRuns" 91
-	checkslice v12 v204 "array"
-	v205 = load u32 p5 v1
-	v206 = load u32 p5 v8
-	v207 = load u32 p5 v22
-	v208 = load u32 p5 v159
-	v209 = load u32 p5 v12
-	v210 = load u32 p5 v160
-	v211 = load u32 p5 v161
-	v212 = load u32 p5 v162
-	v213 = load u32 p5 v163
-	v214 = load u32 p5 v164
-	v215 = load u32 p5 v166
-	v216 = load u32 p5 v168
-	v217 = load u32 p5 v169
-	v218 = load u32 p5 v171
-	v219 = load u32 p5 v173
-	v220 = load u32 p5 v175
-	store p0 v13 v205
-	v221 = add i64 v13 v2
-	store p0 v221 v206
-	v222 = add i64 v13 v4
-	store p0 v222 v207
-	v223 = add i64 v13 v6
-	store p0 v223 v208
-	v224 = add i64 v13 v8
-	store p0 v224 v209
-	v225 = add i64 v13 v10
-	store p0 v225 v210
-	v226 = add i64 v13 v15
-	store p0 v226 v211
-	v227 = add i64 v13 v21
-	store p0 v227 v212
-	v228 = add i64 v13 v22
-	store p0 v228 v213
-	v229 = add i64 v13 v23
-	store p0 v229 v214
-	v230 = add i64 v13 v165
-	store p0 v230 v215
-	v231 = add i64 v13 v167
-	store p0 v231 v216
-	v232 = add i64 v13 v159
-	store p0 v232 v217
-	v233 = add i64 v13 v170
-	store p0 v233 v218
-	v234 = add i64 v13 v172
-	store p0 v234 v219
-	v235 = add i64 v13 v174
-	store p0 v235 v220
-	jump b39
-b33:
-	jump b34 v177
-b34:
-	v236 = phi i64
-	line "scanRuns" 96
-	v237 = add i64 v236 v2
-	v238 = lt bool v237 v12
-	branch b35 b38 v238
-b35:
-	line "scanRuns" 54
-	checkindex v237 v12
-	v239 = mul i64 v237 v8
-	v240 = load u32 p5 v239
-	line "scanRuns" 105
-	v241 = add i64 v13 v237
-	v242 = lt bool v241 v19
-	branch b36 b37 v242
-b36:
-	line "scanRuns" 112
-	checkindex v241 v3
-	store p0 v241 v240
-	jump b34 v237
-b37:
-	line "scanRuns" 107
-	jump b34 v237
-b38:
-	jump b39
-b39:
-	line "scanRuns" 112
+	v52 = add u32 v40 v49
+	line "scanRun" 47
+	branch b18 b19 v51
+b18:
+	jump b20 v41
+b19:
+	jump b20 v52
+b20:
+	v53 = phi u32
+	line "scanRun" 65
+	branch b21 b22 v7
+b21:
+	jump b23 v53
+b22:
+	jump b23 v44
+b23:
+	v54 = phi u32
+	line "scanRun" 62
+	checkindex v45 v33
+	v55 = add i64 v31 v45
+	store p0 v55 v54
+	line "scanRun" 36
+	jump b16 v45 v49 v53
+b24:
+	line "scanRuns" 42
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[uint32](chunk, 0)
@@ -3230,7 +969,7 @@ b39:
 					scanRuns[uint32](i, dst, src, ends, count, inclusive)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint32]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[uint32]}, Checks: []int{1, 2, 5, 6, 10}}),
 		"uint64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
@@ -3239,463 +978,150 @@ array "src" u64 1
 array "ends" u64 1
 array "count" i64 1
 scalar "inclusive" bool
-local "values" 128
-local "values" 128
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = extent i64 p3 0
-	v10 = const i64 5
-	v11 = arg bool p4
-	v12 = const i64 16
-	line "scanRuns" 32
-	v13 = mul i64 v0 v12
-	v14 = min i64 v3 v5
-	v15 = const i64 6
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v16 = eq bool v9 v1
-	branch b1 b2 v16
+	v8 = eq bool v6 v1
+	branch b1 b2 v8
 b1:
-	jump b3 v14
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v9
-	v17 = load i64 p3 v1
-	v18 = min i64 v17 v14
-	jump b3 v18
+	checkindex v1 v6
+	v9 = load i64 p3 v1
+	v10 = min i64 v9 v4
+	jump b3 v10
 b3:
-	v19 = phi i64
-	line "scanRuns" 49
-	v20 = le bool v19 v13
-	branch b4 b5 v20
+	v11 = phi i64
+	v12 = const i64 16
+	line "runOf" 41
+	v13 = mul i64 v0 v12
+	v14 = min i64 v13 v11
+	v15 = add i64 v0 v2
+	v16 = mul i64 v15 v12
+	v17 = min i64 v16 v11
+	line "runOf" 37
+	checkslice v17 v4 "highcap"
+	checkslice v14 v17 "low"
+	v18 = sub i64 v17 v14
+	v19 = const u64 0
+	v20 = const i64 -1
+	jump b4 v20 v19
 b4:
-	jump b39
+	v21 = phi i64
+	v22 = phi u64
+	line "totalOf" 15
+	v23 = add i64 v21 v2
+	v24 = lt bool v23 v18
+	branch b5 b6 v24
 b5:
-	line "scanRuns" 54
-	clear p5
-	v21 = const i64 7
-	v22 = const i64 8
-	line "runAt" 19
-	clear p6
-	v23 = const i64 9
-	line "runAt" 26
-	v24 = add i64 v13 v12
-	v25 = le bool v24 v19
-	branch b6 b7 v25
+	line "totalOf" 21
+	checkindex v23 v18
+	v25 = add i64 v14 v23
+	v26 = load u64 p1 v25
+	line "totalOf" 24
+	v27 = add u64 v22 v26
+	line "totalOf" 18
+	jump b4 v23 v27
 b6:
-	line "runAt" 37
-	checkslice v13 v5 "low"
-	v26 = sub i64 v5 v13
-	line "runAt" 35
-	checkslice v12 v26 "array"
-	v27 = load u64 p1 v13
-	v28 = add i64 v13 v2
-	v29 = load u64 p1 v28
-	v30 = add i64 v13 v4
-	v31 = load u64 p1 v30
-	v32 = add i64 v13 v6
-	v33 = load u64 p1 v32
-	v34 = add i64 v13 v8
-	v35 = load u64 p1 v34
-	v36 = add i64 v13 v10
-	v37 = load u64 p1 v36
-	v38 = add i64 v13 v15
-	v39 = load u64 p1 v38
-	v40 = add i64 v13 v21
-	v41 = load u64 p1 v40
-	v42 = add i64 v13 v22
-	v43 = load u64 p1 v42
-	v44 = add i64 v13 v23
-	v45 = load u64 p1 v44
-	v46 = const i64 10
-	v47 = add i64 v13 v46
-	v48 = load u64 p1 v47
-	v49 = const i64 11
-	v50 = add i64 v13 v49
-	v51 = load u64 p1 v50
-	v52 = const i64 12
-	v53 = add i64 v13 v52
-	v54 = load u64 p1 v53
-	v55 = const i64 13
-	v56 = add i64 v13 v55
-	v57 = load u64 p1 v56
-	v58 = const i64 14
-	v59 = add i64 v13 v58
-	v60 = load u64 p1 v59
-	v61 = const i64 15
-	v62 = add i64 v13 v61
-	v63 = load u64 p1 v62
-	store p6 v1 v27
-	store p6 v22 v29
-	store p6 v12 v31
-	v64 = const i64 24
-	line "runAt" 31
-	store p6 v64 v33
-	v65 = const i64 32
-	store p6 v65 v35
-	v66 = const i64 40
-	store p6 v66 v37
-	v67 = const i64 48
-	store p6 v67 v39
-	v68 = const i64 56
-	store p6 v68 v41
-	v69 = const i64 64
-	store p6 v69 v43
-	v70 = const i64 72
-	store p6 v70 v45
-	v71 = const i64 80
-	store p6 v71 v48
-	v72 = const i64 88
-	store p6 v72 v51
-	v73 = const i64 96
-	store p6 v73 v54
-	v74 = const i64 104
-	store p6 v74 v57
-	v75 = const i64 112
-	store p6 v75 v60
-	v76 = const i64 120
-	store p6 v76 v63
-	v77 = load u64 p6 v1
-	v78 = load u64 p6 v22
-	v79 = load u64 p6 v12
-	v80 = load u64 p6 v64
-	v81 = load u64 p6 v65
-	v82 = load u64 p6 v66
-	v83 = load u64 p6 v67
-	v84 = load u64 p6 v68
-	v85 = load u64 p6 v69
-	v86 = load u64 p6 v70
-	v87 = load u64 p6 v71
-	v88 = load u64 p6 v72
-	v89 = load u64 p6 v73
-	v90 = load u64 p6 v74
-	v91 = load u64 p6 v75
-	v92 = load u64 p6 v76
-	jump b13 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88 v89 v90 v91 v92
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	branch b7 b8 v8
 b7:
-	v93 = const i64 24
-	v94 = const i64 32
-	v95 = const i64 40
-	v96 = const i64 48
-	v97 = const i64 56
-	v98 = const i64 64
-	v99 = const i64 72
-	v100 = const i64 80
-	v101 = const i64 88
-	v102 = const i64 96
-	v103 = const i64 104
-	v104 = const i64 112
-	v105 = const i64 120
-	v106 = const i64 -1
-	jump b8 v106
+	jump b9 v3
 b8:
-	v107 = phi i64
-	line "runAt" 41
-	v108 = add i64 v107 v2
-	v109 = lt bool v108 v12
-	branch b9 b12 v109
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v6
+	v28 = load i64 p3 v1
+	v29 = min i64 v28 v3
+	jump b9 v29
 b9:
-	line "runAt" 45
-	v110 = add i64 v13 v108
-	v111 = lt bool v110 v19
-	branch b10 b11 v111
-b10:
-	line "runAt" 55
-	checkindex v110 v5
-	v112 = load u64 p1 v110
-	line "runAt" 52
-	checkindex v108 v12
-	v113 = mul i64 v108 v22
-	store p6 v113 v112
-	line "runAt" 39
-	jump b8 v108
-b11:
-	jump b8 v108
-b12:
-	line "runAt" 60
-	v114 = load u64 p6 v1
-	v115 = load u64 p6 v22
-	v116 = load u64 p6 v12
-	v117 = load u64 p6 v93
-	v118 = load u64 p6 v94
-	v119 = load u64 p6 v95
-	v120 = load u64 p6 v96
-	v121 = load u64 p6 v97
-	v122 = load u64 p6 v98
-	v123 = load u64 p6 v99
-	v124 = load u64 p6 v100
-	v125 = load u64 p6 v101
-	v126 = load u64 p6 v102
-	v127 = load u64 p6 v103
-	v128 = load u64 p6 v104
-	v129 = load u64 p6 v105
-	store p6 v1 v114
-	store p6 v22 v115
-	store p6 v12 v116
-	store p6 v93 v117
-	store p6 v94 v118
-	store p6 v95 v119
-	store p6 v96 v120
-	store p6 v97 v121
-	store p6 v98 v122
-	store p6 v99 v123
-	store p6 v100 v124
-	store p6 v101 v125
-	store p6 v102 v126
-	store p6 v103 v127
-	store p6 v104 v128
-	store p6 v105 v129
-	v130 = load u64 p6 v1
-	v131 = load u64 p6 v22
-	v132 = load u64 p6 v12
-	v133 = load u64 p6 v93
-	v134 = load u64 p6 v94
-	v135 = load u64 p6 v95
-	v136 = load u64 p6 v96
-	v137 = load u64 p6 v97
-	v138 = load u64 p6 v98
-	v139 = load u64 p6 v99
-	v140 = load u64 p6 v100
-	v141 = load u64 p6 v101
-	v142 = load u64 p6 v102
-	v143 = load u64 p6 v103
-	v144 = load u64 p6 v104
-	v145 = load u64 p6 v105
-	jump b13 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142 v143 v144 v145
-b13:
-	v146 = phi u64
-	v147 = phi u64
-	v148 = phi u64
-	v149 = phi u64
-	v150 = phi u64
-	v151 = phi u64
-	v152 = phi u64
-	v153 = phi u64
-	v154 = phi u64
-	v155 = phi u64
-	v156 = phi u64
-	v157 = phi u64
-	v158 = phi u64
-	v159 = phi u64
-	v160 = phi u64
-	v161 = phi u64
-	line "scanRuns" 54
-	store p5 v1 v146
-	store p5 v22 v147
-	store p5 v12 v148
-	v162 = const i64 24
-	store p5 v162 v149
-	v163 = const i64 32
-	store p5 v163 v150
-	v164 = const i64 40
-	store p5 v164 v151
-	v165 = const i64 48
-	store p5 v165 v152
-	v166 = const i64 56
-	store p5 v166 v153
-	v167 = const i64 64
-	store p5 v167 v154
-	v168 = const i64 72
-	store p5 v168 v155
-	v169 = const i64 10
-	v170 = const i64 80
-	store p5 v170 v156
-	v171 = const i64 11
-	v172 = const i64 88
-	store p5 v172 v157
-	v173 = const i64 12
-	v174 = const i64 96
-	store p5 v174 v158
-	v175 = const i64 13
-	v176 = const i64 104
-	store p5 v176 v159
-	v177 = const i64 14
-	v178 = const i64 112
-	store p5 v178 v160
-	v179 = const i64 15
-	v180 = const i64 120
-	store p5 v180 v161
-	v181 = const u64 0
-	v182 = const i64 -1
-	jump b14 v182 v181
-b14:
-	v183 = phi i64
-	v184 = phi u64
-	line "accumulate" 19
-	v185 = add i64 v183 v2
-	v186 = lt bool v185 v12
-	branch b15 b16 v186
-b15:
-	line "accumulate" 24
-	checkindex v185 v12
-	v187 = mul i64 v185 v22
-	v188 = load u64 p5 v187
-	line "accumulate" 27
-	v189 = add u64 v184 v188
-	line "accumulate" 31
-	store p5 v187 v189
-	line "accumulate" 21
-	jump b14 v185 v189
-b16:
-	line "scanRuns" 75
-	v190 = load u64 p5 v180
+	v30 = phi i64
+	line "runOf" 39
+	v31 = min i64 v13 v30
+	v32 = min i64 v16 v30
+	line "runOf" 37
+	checkslice v32 v3 "highcap"
+	checkslice v31 v32 "low"
+	v33 = sub i64 v32 v31
 	line "boundsOf" 27
-	v191 = le bool v7 v0
-	branch b17 b18 v191
-b17:
-	jump b22 v181 v190
-b18:
+	v34 = le bool v5 v0
+	branch b10 b11 v34
+b10:
+	jump b15 v19 v22
+b11:
 	line "boundsOf" 48
-	checkindex v0 v7
-	v192 = load u64 p2 v0
+	checkindex v0 v5
+	v35 = load u64 p2 v0
 	line "boundsOf" 52
-	v193 = lt bool v1 v0
-	branch b19 b20 v193
-b19:
+	v36 = lt bool v1 v0
+	branch b12 b13 v36
+b12:
 	line "boundsOf" 62
-	v194 = add i64 v0 v182
+	v37 = add i64 v0 v20
 	line "boundsOf" 60
-	checkindex v194 v7
-	v195 = load u64 p2 v194
-	jump b21 v195
-b20:
-	jump b21 v181
-b21:
-	v196 = phi u64
-	jump b22 v196 v192
-b22:
-	v197 = phi u64
-	v198 = phi u64
-	jump b23 v182 v197
-b23:
-	v199 = phi i64
-	v200 = phi u64
-	line "scanRun" 26
-	v201 = add i64 v199 v2
-	v202 = lt bool v201 v12
-	branch b24 b31 v202
-b24:
-	line "scanRun" 36
-	checkindex v201 v12
-	v203 = mul i64 v201 v22
-	v204 = load u64 p5 v203
-	line "scanRun" 43
-	v205 = eq bool v201 v179
+	checkindex v37 v5
+	v38 = load u64 p2 v37
+	jump b14 v38
+b13:
+	jump b14 v19
+b14:
+	v39 = phi u64
+	jump b15 v39 v35
+b15:
+	v40 = phi u64
+	v41 = phi u64
+	jump b16 v20 v19 v40
+b16:
+	v42 = phi i64
+	v43 = phi u64
+	v44 = phi u64
+	line "scanRun" 32
+	v45 = add i64 v42 v2
+	v46 = lt bool v45 v18
+	branch b17 b24 v46
+b17:
+	line "scanRun" 39
+	checkindex v45 v18
+	v47 = add i64 v14 v45
+	v48 = load u64 p1 v47
+	line "scanRun" 42
+	v49 = add u64 v43 v48
+	v50 = const i64 15
+	line "scanRun" 49
+	v51 = eq bool v45 v50
 	line "bounds.sumAt" 24
-	v206 = add u64 v197 v204
-	line "scanRun" 41
-	branch b25 b26 v205
-b25:
-	jump b27 v198
-b26:
-	jump b27 v206
-b27:
-	v207 = phi u64
-	line "scanRun" 59
-	branch b28 b29 v11
-b28:
-	jump b30 v207
-b29:
-	jump b30 v200
-b30:
-	v208 = phi u64
-	line "scanRun" 56
-	store p5 v203 v208
-	line "scanRun" 33
-	jump b23 v201 v207
-b31:
-	line "scanRuns" 82
-	branch b32 b33 v25
-b32:
-	line "scanRuns" 93
-	checkslice v13 v3 "low"
-	v209 = sub i64 v3 v13
-	line "scanRuns" 91
-	checkslice v12 v209 "array"
-	v210 = load u64 p5 v1
-	v211 = load u64 p5 v22
-	v212 = load u64 p5 v12
-	v213 = load u64 p5 v162
-	v214 = load u64 p5 v163
-	v215 = load u64 p5 v164
-	v216 = load u64 p5 v165
-	v217 = load u64 p5 v166
-	v218 = load u64 p5 v167
-	v219 = load u64 p5 v168
-	v220 = load u64 p5 v170
-	v221 = load u64 p5 v172
-	v222 = load u64 p5 v174
-	v223 = load u64 p5 v176
-	v224 = load u64 p5 v178
-	v225 = load u64 p5 v180
-	store p0 v13 v210
-	v226 = add i64 v13 v2
-	store p0 v226 v211
-	v227 = add i64 v13 v4
-	store p0 v227 v212
-	v228 = add i64 v13 v6
-	store p0 v228 v213
-	v229 = add i64 v13 v8
-	store p0 v229 v214
-	v230 = add i64 v13 v10
-	store p0 v230 v215
-	v231 = add i64 v13 v15
-	store p0 v231 v216
-	v232 = add i64 v13 v21
-	store p0 v232 v217
-	v233 = add i64 v13 v22
-	store p0 v233 v218
-	v234 = add i64 v13 v23
-	store p0 v234 v219
-	v235 = add i64 v13 v169
-	store p0 v235 v220
-	v236 = add i64 v13 v171
-	store p0 v236 v221
-	v237 = add i64 v13 v173
-	store p0 v237 v222
-	v238 = add i64 v13 v175
-	store p0 v238 v223
-	v239 = add i64 v13 v177
-	store p0 v239 v224
-	v240 = add i64 v13 v179
-	store p0 v240 v225
-	jump b39
-b33:
-	jump b34 v182
-b34:
-	v241 = phi i64
-	line "scanRuns" 96
-	v242 = add i64 v241 v2
-	v243 = lt bool v242 v12
-	branch b35 b38 v243
-b35:
-	line "scanRuns" 54
-	checkindex v242 v12
-	v244 = mul i64 v242 v22
-	v245 = load u64 p5 v244
-	line "scanRuns" 105
-	v246 = add i64 v13 v242
-	v247 = lt bool v246 v19
-	branch b36 b37 v247
-b36:
-	line "scanRuns" 112
-	checkindex v246 v3
-	store p0 v246 v245
-	jump b34 v242
-b37:
-	line "scanRuns" 107
-	jump b34 v242
-b38:
-	jump b39
-b39:
-	line "scanRuns" 112
+	v52 = add u64 v40 v49
+	line "scanRun" 47
+	branch b18 b19 v51
+b18:
+	jump b20 v41
+b19:
+	jump b20 v52
+b20:
+	v53 = phi u64
+	line "scanRun" 65
+	branch b21 b22 v7
+b21:
+	jump b23 v53
+b22:
+	jump b23 v44
+b23:
+	v54 = phi u64
+	line "scanRun" 62
+	checkindex v45 v33
+	v55 = add i64 v31 v45
+	store p0 v55 v54
+	line "scanRun" 36
+	jump b16 v45 v49 v53
+b24:
+	line "scanRuns" 42
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[uint64](chunk, 0)
@@ -3709,7 +1135,7 @@ b39:
 					scanRuns[uint64](i, dst, src, ends, count, inclusive)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow[uint64]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[uint64]}, Checks: []int{1, 2, 5, 6, 10}}),
 		"float32": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
@@ -3718,498 +1144,186 @@ array "src" f32 1
 array "ends" f32 1
 array "count" i64 1
 scalar "inclusive" bool
-local "values" 64
-local "values" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = extent i64 p3 0
-	v10 = const i64 5
-	v11 = arg bool p4
-	v12 = const i64 16
-	line "scanRuns" 32
-	v13 = mul i64 v0 v12
-	v14 = min i64 v3 v5
-	v15 = const i64 6
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v16 = eq bool v9 v1
-	branch b1 b2 v16
+	v8 = eq bool v6 v1
+	branch b1 b2 v8
 b1:
-	jump b3 v14
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v9
-	v17 = load i64 p3 v1
-	v18 = min i64 v17 v14
-	jump b3 v18
+	checkindex v1 v6
+	v9 = load i64 p3 v1
+	v10 = min i64 v9 v4
+	jump b3 v10
 b3:
-	v19 = phi i64
-	line "scanRuns" 49
-	v20 = le bool v19 v13
-	branch b4 b5 v20
+	v11 = phi i64
+	v12 = const i64 16
+	line "runOf" 41
+	v13 = mul i64 v0 v12
+	v14 = min i64 v13 v11
+	v15 = add i64 v0 v2
+	v16 = mul i64 v15 v12
+	v17 = min i64 v16 v11
+	line "runOf" 37
+	checkslice v17 v4 "highcap"
+	checkslice v14 v17 "low"
+	v18 = sub i64 v17 v14
+	v19 = const f32 0
+	v20 = const i64 -1
+	jump b4 v20 v19
 b4:
-	jump b51
+	v21 = phi i64
+	v22 = phi f32
+	line "totalOf" 15
+	v23 = add i64 v21 v2
+	v24 = lt bool v23 v18
+	branch b5 b6 v24
 b5:
-	line "scanRuns" 54
-	clear p5
-	v21 = const i64 7
-	v22 = const i64 8
-	line "runAt" 19
-	clear p6
-	v23 = const i64 9
-	line "runAt" 26
-	v24 = add i64 v13 v12
-	v25 = le bool v24 v19
-	branch b6 b7 v25
+	line "totalOf" 21
+	checkindex v23 v18
+	v25 = add i64 v14 v23
+	v26 = load f32 p1 v25
+	line "totalOf" 24
+	v27 = add f32 v22 v26
+	line "totalOf" 18
+	jump b4 v23 v27
 b6:
-	line "runAt" 37
-	checkslice v13 v5 "low"
-	v26 = sub i64 v5 v13
-	line "runAt" 35
-	checkslice v12 v26 "array"
-	v27 = load f32 p1 v13
-	v28 = add i64 v13 v2
-	v29 = load f32 p1 v28
-	v30 = add i64 v13 v4
-	v31 = load f32 p1 v30
-	v32 = add i64 v13 v6
-	v33 = load f32 p1 v32
-	v34 = add i64 v13 v8
-	v35 = load f32 p1 v34
-	v36 = add i64 v13 v10
-	v37 = load f32 p1 v36
-	v38 = add i64 v13 v15
-	v39 = load f32 p1 v38
-	v40 = add i64 v13 v21
-	v41 = load f32 p1 v40
-	v42 = add i64 v13 v22
-	v43 = load f32 p1 v42
-	v44 = add i64 v13 v23
-	v45 = load f32 p1 v44
-	v46 = const i64 10
-	v47 = add i64 v13 v46
-	v48 = load f32 p1 v47
-	v49 = const i64 11
-	v50 = add i64 v13 v49
-	v51 = load f32 p1 v50
-	v52 = const i64 12
-	v53 = add i64 v13 v52
-	v54 = load f32 p1 v53
-	v55 = const i64 13
-	v56 = add i64 v13 v55
-	v57 = load f32 p1 v56
-	v58 = const i64 14
-	v59 = add i64 v13 v58
-	v60 = load f32 p1 v59
-	v61 = const i64 15
-	v62 = add i64 v13 v61
-	v63 = load f32 p1 v62
-	store p6 v1 v27
-	store p6 v8 v29
-	store p6 v22 v31
-	store p6 v52 v33
-	store p6 v12 v35
-	v64 = const i64 20
-	line "runAt" 31
-	store p6 v64 v37
-	v65 = const i64 24
-	store p6 v65 v39
-	v66 = const i64 28
-	store p6 v66 v41
-	v67 = const i64 32
-	store p6 v67 v43
-	v68 = const i64 36
-	store p6 v68 v45
-	v69 = const i64 40
-	store p6 v69 v48
-	v70 = const i64 44
-	store p6 v70 v51
-	v71 = const i64 48
-	store p6 v71 v54
-	v72 = const i64 52
-	store p6 v72 v57
-	v73 = const i64 56
-	store p6 v73 v60
-	v74 = const i64 60
-	store p6 v74 v63
-	v75 = load f32 p6 v1
-	v76 = load f32 p6 v8
-	v77 = load f32 p6 v22
-	v78 = load f32 p6 v52
-	v79 = load f32 p6 v12
-	v80 = load f32 p6 v64
-	v81 = load f32 p6 v65
-	v82 = load f32 p6 v66
-	v83 = load f32 p6 v67
-	v84 = load f32 p6 v68
-	v85 = load f32 p6 v69
-	v86 = load f32 p6 v70
-	v87 = load f32 p6 v71
-	v88 = load f32 p6 v72
-	v89 = load f32 p6 v73
-	v90 = load f32 p6 v74
-	jump b13 v75 v76 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88 v89 v90
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	branch b7 b8 v8
 b7:
-	v91 = const i64 12
-	v92 = const i64 20
-	v93 = const i64 24
-	v94 = const i64 28
-	v95 = const i64 32
-	v96 = const i64 36
-	v97 = const i64 40
-	v98 = const i64 44
-	v99 = const i64 48
-	v100 = const i64 52
-	v101 = const i64 56
-	v102 = const i64 60
-	v103 = const i64 -1
-	jump b8 v103
+	jump b9 v3
 b8:
-	v104 = phi i64
-	line "runAt" 41
-	v105 = add i64 v104 v2
-	v106 = lt bool v105 v12
-	branch b9 b12 v106
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v6
+	v28 = load i64 p3 v1
+	v29 = min i64 v28 v3
+	jump b9 v29
 b9:
-	line "runAt" 45
-	v107 = add i64 v13 v105
-	v108 = lt bool v107 v19
-	branch b10 b11 v108
-b10:
-	line "runAt" 55
-	checkindex v107 v5
-	v109 = load f32 p1 v107
-	line "runAt" 52
-	checkindex v105 v12
-	v110 = mul i64 v105 v8
-	store p6 v110 v109
-	line "runAt" 39
-	jump b8 v105
-b11:
-	jump b8 v105
-b12:
-	line "runAt" 60
-	v111 = load f32 p6 v1
-	v112 = load f32 p6 v8
-	v113 = load f32 p6 v22
-	v114 = load f32 p6 v91
-	v115 = load f32 p6 v12
-	v116 = load f32 p6 v92
-	v117 = load f32 p6 v93
-	v118 = load f32 p6 v94
-	v119 = load f32 p6 v95
-	v120 = load f32 p6 v96
-	v121 = load f32 p6 v97
-	v122 = load f32 p6 v98
-	v123 = load f32 p6 v99
-	v124 = load f32 p6 v100
-	v125 = load f32 p6 v101
-	v126 = load f32 p6 v102
-	store p6 v1 v111
-	store p6 v8 v112
-	store p6 v22 v113
-	store p6 v91 v114
-	store p6 v12 v115
-	store p6 v92 v116
-	store p6 v93 v117
-	store p6 v94 v118
-	store p6 v95 v119
-	store p6 v96 v120
-	store p6 v97 v121
-	store p6 v98 v122
-	store p6 v99 v123
-	store p6 v100 v124
-	store p6 v101 v125
-	store p6 v102 v126
-	v127 = load f32 p6 v1
-	v128 = load f32 p6 v8
-	v129 = load f32 p6 v22
-	v130 = load f32 p6 v91
-	v131 = load f32 p6 v12
-	v132 = load f32 p6 v92
-	v133 = load f32 p6 v93
-	v134 = load f32 p6 v94
-	v135 = load f32 p6 v95
-	v136 = load f32 p6 v96
-	v137 = load f32 p6 v97
-	v138 = load f32 p6 v98
-	v139 = load f32 p6 v99
-	v140 = load f32 p6 v100
-	v141 = load f32 p6 v101
-	v142 = load f32 p6 v102
-	jump b13 v127 v128 v129 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142
-b13:
-	v143 = phi f32
-	v144 = phi f32
-	v145 = phi f32
-	v146 = phi f32
-	v147 = phi f32
-	v148 = phi f32
-	v149 = phi f32
-	v150 = phi f32
-	v151 = phi f32
-	v152 = phi f32
-	v153 = phi f32
-	v154 = phi f32
-	v155 = phi f32
-	v156 = phi f32
-	v157 = phi f32
-	v158 = phi f32
-	line "scanRuns" 54
-	store p5 v1 v143
-	store p5 v8 v144
-	store p5 v22 v145
-	v159 = const i64 12
-	store p5 v159 v146
-	store p5 v12 v147
-	v160 = const i64 20
-	store p5 v160 v148
-	v161 = const i64 24
-	store p5 v161 v149
-	v162 = const i64 28
-	store p5 v162 v150
-	v163 = const i64 32
-	store p5 v163 v151
-	v164 = const i64 36
-	store p5 v164 v152
-	v165 = const i64 10
-	v166 = const i64 40
-	store p5 v166 v153
-	v167 = const i64 11
-	v168 = const i64 44
-	store p5 v168 v154
-	v169 = const i64 48
-	store p5 v169 v155
-	v170 = const i64 13
-	v171 = const i64 52
-	store p5 v171 v156
-	v172 = const i64 14
-	v173 = const i64 56
-	store p5 v173 v157
-	v174 = const i64 15
-	v175 = const i64 60
-	store p5 v175 v158
-	v176 = const f32 0
-	v177 = const i64 -1
-	jump b14 v177 v176
-b14:
-	v178 = phi i64
-	v179 = phi f32
-	line "accumulate" 19
-	v180 = add i64 v178 v2
-	v181 = lt bool v180 v12
-	branch b15 b16 v181
-b15:
-	line "accumulate" 24
-	checkindex v180 v12
-	v182 = mul i64 v180 v8
-	v183 = load f32 p5 v182
-	line "accumulate" 27
-	v184 = add f32 v179 v183
-	line "accumulate" 31
-	store p5 v182 v184
-	line "accumulate" 21
-	jump b14 v180 v184
-b16:
-	line "scanRuns" 75
-	v185 = load f32 p5 v175
+	v30 = phi i64
+	line "runOf" 39
+	v31 = min i64 v13 v30
+	v32 = min i64 v16 v30
+	line "runOf" 37
+	checkslice v32 v3 "highcap"
+	checkslice v31 v32 "low"
+	v33 = sub i64 v32 v31
 	line "boundsOf" 27
-	v186 = le bool v7 v0
-	branch b17 b18 v186
-b17:
-	jump b22 v176 v185
-b18:
+	v34 = le bool v5 v0
+	branch b10 b11 v34
+b10:
+	jump b15 v19 v22
+b11:
 	line "boundsOf" 48
-	checkindex v0 v7
-	v187 = load f32 p2 v0
+	checkindex v0 v5
+	v35 = load f32 p2 v0
 	line "boundsOf" 52
-	v188 = lt bool v1 v0
-	branch b19 b20 v188
-b19:
+	v36 = lt bool v1 v0
+	branch b12 b13 v36
+b12:
 	line "boundsOf" 62
-	v189 = add i64 v0 v177
+	v37 = add i64 v0 v20
 	line "boundsOf" 60
-	checkindex v189 v7
-	v190 = load f32 p2 v189
-	jump b21 v190
-b20:
-	jump b21 v176
-b21:
-	v191 = phi f32
-	jump b22 v191 v187
-b22:
-	v192 = phi f32
-	v193 = phi f32
-	line "scanRun" 28
-	v194 = load f32 p5 v175
-	jump b23 v177 v192
-b23:
-	v195 = phi i64
-	v196 = phi f32
-	line "scanRun" 26
-	v197 = add i64 v195 v2
-	v198 = lt bool v197 v12
-	branch b24 b43 v198
-b24:
-	line "scanRun" 36
-	checkindex v197 v12
-	v199 = mul i64 v197 v8
-	v200 = load f32 p5 v199
-	line "scanRun" 43
-	v201 = eq bool v197 v174
+	checkindex v37 v5
+	v38 = load f32 p2 v37
+	jump b14 v38
+b13:
+	jump b14 v19
+b14:
+	v39 = phi f32
+	jump b15 v39 v35
+b15:
+	v40 = phi f32
+	v41 = phi f32
+	jump b16 v20 v19 v40
+b16:
+	v42 = phi i64
+	v43 = phi f32
+	v44 = phi f32
+	line "scanRun" 32
+	v45 = add i64 v42 v2
+	v46 = lt bool v45 v18
+	branch b17 b36 v46
+b17:
+	line "scanRun" 39
+	checkindex v45 v18
+	v47 = add i64 v14 v45
+	v48 = load f32 p1 v47
+	line "scanRun" 42
+	v49 = add f32 v43 v48
+	v50 = const i64 15
+	line "scanRun" 49
+	v51 = eq bool v45 v50
 	line "bounds.sumAt" 24
-	v202 = add f32 v192 v200
-	v203 = const bool true
+	v52 = add f32 v40 v49
 	line "bounds.sumAt" 40
-	v204 = le bool v200 v194
-	v205 = lt bool v193 v202
-	v206 = const bool false
-	branch b25 b26 v204
+	v53 = lt bool v41 v52
+	v54 = le bool v49 v22
+	branch b18 b19 v54
+b18:
+	jump b20 v41
+b19:
+	jump b20 v52
+b20:
+	v55 = phi f32
+	line "bounds.sumAt" 38
+	branch b21 b22 v53
+b21:
+	jump b23 v55
+b22:
+	jump b23 v52
+b23:
+	v56 = phi f32
+	line "bounds.sumAt" 58
+	v57 = lt bool v56 v41
+	v58 = le bool v22 v49
+	branch b24 b25 v58
+b24:
+	jump b26 v41
 b25:
-	jump b27 v205
+	jump b26 v56
 b26:
-	jump b27 v206
+	v59 = phi f32
+	line "bounds.sumAt" 56
+	branch b27 b28 v57
 b27:
-	v207 = phi bool
-	line "bounds.sumAt" 53
-	v208 = le bool v194 v200
-	v209 = lt bool v202 v193
-	branch b28 b29 v208
+	jump b29 v59
 b28:
-	jump b30 v209
+	jump b29 v56
 b29:
-	jump b30 v206
+	v60 = phi f32
+	line "scanRun" 47
+	branch b30 b31 v51
 b30:
-	v210 = phi bool
-	line "bounds.sumAt" 65
-	branch b31 b32 v207
+	jump b32 v41
 b31:
-	jump b33 v203
+	jump b32 v60
 b32:
-	jump b33 v210
+	v61 = phi f32
+	line "scanRun" 65
+	branch b33 b34 v7
 b33:
-	v211 = phi bool
-	line "bounds.sumAt" 63
-	branch b34 b35 v211
+	jump b35 v61
 b34:
-	jump b36 v193
+	jump b35 v44
 b35:
-	jump b36 v202
+	v62 = phi f32
+	line "scanRun" 62
+	checkindex v45 v33
+	v63 = add i64 v31 v45
+	store p0 v63 v62
+	line "scanRun" 36
+	jump b16 v45 v49 v61
 b36:
-	v212 = phi f32
-	line "scanRun" 41
-	branch b37 b38 v201
-b37:
-	jump b39 v193
-b38:
-	jump b39 v212
-b39:
-	v213 = phi f32
-	line "scanRun" 59
-	branch b40 b41 v11
-b40:
-	jump b42 v213
-b41:
-	jump b42 v196
-b42:
-	v214 = phi f32
-	line "scanRun" 56
-	store p5 v199 v214
-	line "scanRun" 33
-	jump b23 v197 v213
-b43:
-	line "scanRuns" 82
-	branch b44 b45 v25
-b44:
-	line "scanRuns" 93
-	checkslice v13 v3 "low"
-	v215 = sub i64 v3 v13
-	line "scanRuns" 91
-	checkslice v12 v215 "array"
-	v216 = load f32 p5 v1
-	v217 = load f32 p5 v8
-	v218 = load f32 p5 v22
-	v219 = load f32 p5 v159
-	v220 = load f32 p5 v12
-	v221 = load f32 p5 v160
-	v222 = load f32 p5 v161
-	v223 = load f32 p5 v162
-	v224 = load f32 p5 v163
-	v225 = load f32 p5 v164
-	v226 = load f32 p5 v166
-	v227 = load f32 p5 v168
-	v228 = load f32 p5 v169
-	v229 = load f32 p5 v171
-	v230 = load f32 p5 v173
-	v231 = load f32 p5 v175
-	store p0 v13 v216
-	v232 = add i64 v13 v2
-	store p0 v232 v217
-	v233 = add i64 v13 v4
-	store p0 v233 v218
-	v234 = add i64 v13 v6
-	store p0 v234 v219
-	v235 = add i64 v13 v8
-	store p0 v235 v220
-	v236 = add i64 v13 v10
-	store p0 v236 v221
-	v237 = add i64 v13 v15
-	store p0 v237 v222
-	v238 = add i64 v13 v21
-	store p0 v238 v223
-	v239 = add i64 v13 v22
-	store p0 v239 v224
-	v240 = add i64 v13 v23
-	store p0 v240 v225
-	v241 = add i64 v13 v165
-	store p0 v241 v226
-	v242 = add i64 v13 v167
-	store p0 v242 v227
-	v243 = add i64 v13 v159
-	store p0 v243 v228
-	v244 = add i64 v13 v170
-	store p0 v244 v229
-	v245 = add i64 v13 v172
-	store p0 v245 v230
-	v246 = add i64 v13 v174
-	store p0 v246 v231
-	jump b51
-b45:
-	jump b46 v177
-b46:
-	v247 = phi i64
-	line "scanRuns" 96
-	v248 = add i64 v247 v2
-	v249 = lt bool v248 v12
-	branch b47 b50 v249
-b47:
-	line "scanRuns" 54
-	checkindex v248 v12
-	v250 = mul i64 v248 v8
-	v251 = load f32 p5 v250
-	line "scanRuns" 105
-	v252 = add i64 v13 v248
-	v253 = lt bool v252 v19
-	branch b48 b49 v253
-b48:
-	line "scanRuns" 112
-	checkindex v252 v3
-	store p0 v252 v251
-	jump b46 v248
-b49:
-	line "scanRuns" 107
-	jump b46 v248
-b50:
-	jump b51
-b51:
-	line "scanRuns" 112
+	line "scanRuns" 42
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[float32](chunk, 0)
@@ -4223,7 +1337,7 @@ b51:
 					scanRuns[float32](i, dst, src, ends, count, inclusive)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[float32]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow3[float32]}, Checks: []int{1, 2, 5, 6, 10}}),
 		"float64": abi.Define(_braidSource.Get(), `
 braid-ir 2
 kernel "scanRuns" 1
@@ -4232,503 +1346,186 @@ array "src" f64 1
 array "ends" f64 1
 array "count" i64 1
 scalar "inclusive" bool
-local "values" 128
-local "values" 128
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	v6 = const i64 3
-	v7 = extent i64 p2 0
-	v8 = const i64 4
-	v9 = extent i64 p3 0
-	v10 = const i64 5
-	v11 = arg bool p4
-	v12 = const i64 16
-	line "scanRuns" 32
-	v13 = mul i64 v0 v12
-	v14 = min i64 v3 v5
-	v15 = const i64 6
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = extent i64 p3 0
+	v7 = arg bool p4
 	line "github.com/braid-gpu/braid/internal/library.Length" 20
-	v16 = eq bool v9 v1
-	branch b1 b2 v16
+	v8 = eq bool v6 v1
+	branch b1 b2 v8
 b1:
-	jump b3 v14
+	jump b3 v4
 b2:
 	line "github.com/braid-gpu/braid/internal/library.Length" 29
-	checkindex v1 v9
-	v17 = load i64 p3 v1
-	v18 = min i64 v17 v14
-	jump b3 v18
+	checkindex v1 v6
+	v9 = load i64 p3 v1
+	v10 = min i64 v9 v4
+	jump b3 v10
 b3:
-	v19 = phi i64
-	line "scanRuns" 49
-	v20 = le bool v19 v13
-	branch b4 b5 v20
+	v11 = phi i64
+	v12 = const i64 16
+	line "runOf" 41
+	v13 = mul i64 v0 v12
+	v14 = min i64 v13 v11
+	v15 = add i64 v0 v2
+	v16 = mul i64 v15 v12
+	v17 = min i64 v16 v11
+	line "runOf" 37
+	checkslice v17 v4 "highcap"
+	checkslice v14 v17 "low"
+	v18 = sub i64 v17 v14
+	v19 = const f64 0
+	v20 = const i64 -1
+	jump b4 v20 v19
 b4:
-	jump b51
+	v21 = phi i64
+	v22 = phi f64
+	line "totalOf" 15
+	v23 = add i64 v21 v2
+	v24 = lt bool v23 v18
+	branch b5 b6 v24
 b5:
-	line "scanRuns" 54
-	clear p5
-	v21 = const i64 7
-	v22 = const i64 8
-	line "runAt" 19
-	clear p6
-	v23 = const i64 9
-	line "runAt" 26
-	v24 = add i64 v13 v12
-	v25 = le bool v24 v19
-	branch b6 b7 v25
+	line "totalOf" 21
+	checkindex v23 v18
+	v25 = add i64 v14 v23
+	v26 = load f64 p1 v25
+	line "totalOf" 24
+	v27 = add f64 v22 v26
+	line "totalOf" 18
+	jump b4 v23 v27
 b6:
-	line "runAt" 37
-	checkslice v13 v5 "low"
-	v26 = sub i64 v5 v13
-	line "runAt" 35
-	checkslice v12 v26 "array"
-	v27 = load f64 p1 v13
-	v28 = add i64 v13 v2
-	v29 = load f64 p1 v28
-	v30 = add i64 v13 v4
-	v31 = load f64 p1 v30
-	v32 = add i64 v13 v6
-	v33 = load f64 p1 v32
-	v34 = add i64 v13 v8
-	v35 = load f64 p1 v34
-	v36 = add i64 v13 v10
-	v37 = load f64 p1 v36
-	v38 = add i64 v13 v15
-	v39 = load f64 p1 v38
-	v40 = add i64 v13 v21
-	v41 = load f64 p1 v40
-	v42 = add i64 v13 v22
-	v43 = load f64 p1 v42
-	v44 = add i64 v13 v23
-	v45 = load f64 p1 v44
-	v46 = const i64 10
-	v47 = add i64 v13 v46
-	v48 = load f64 p1 v47
-	v49 = const i64 11
-	v50 = add i64 v13 v49
-	v51 = load f64 p1 v50
-	v52 = const i64 12
-	v53 = add i64 v13 v52
-	v54 = load f64 p1 v53
-	v55 = const i64 13
-	v56 = add i64 v13 v55
-	v57 = load f64 p1 v56
-	v58 = const i64 14
-	v59 = add i64 v13 v58
-	v60 = load f64 p1 v59
-	v61 = const i64 15
-	v62 = add i64 v13 v61
-	v63 = load f64 p1 v62
-	store p6 v1 v27
-	store p6 v22 v29
-	store p6 v12 v31
-	v64 = const i64 24
-	line "runAt" 31
-	store p6 v64 v33
-	v65 = const i64 32
-	store p6 v65 v35
-	v66 = const i64 40
-	store p6 v66 v37
-	v67 = const i64 48
-	store p6 v67 v39
-	v68 = const i64 56
-	store p6 v68 v41
-	v69 = const i64 64
-	store p6 v69 v43
-	v70 = const i64 72
-	store p6 v70 v45
-	v71 = const i64 80
-	store p6 v71 v48
-	v72 = const i64 88
-	store p6 v72 v51
-	v73 = const i64 96
-	store p6 v73 v54
-	v74 = const i64 104
-	store p6 v74 v57
-	v75 = const i64 112
-	store p6 v75 v60
-	v76 = const i64 120
-	store p6 v76 v63
-	v77 = load f64 p6 v1
-	v78 = load f64 p6 v22
-	v79 = load f64 p6 v12
-	v80 = load f64 p6 v64
-	v81 = load f64 p6 v65
-	v82 = load f64 p6 v66
-	v83 = load f64 p6 v67
-	v84 = load f64 p6 v68
-	v85 = load f64 p6 v69
-	v86 = load f64 p6 v70
-	v87 = load f64 p6 v71
-	v88 = load f64 p6 v72
-	v89 = load f64 p6 v73
-	v90 = load f64 p6 v74
-	v91 = load f64 p6 v75
-	v92 = load f64 p6 v76
-	jump b13 v77 v78 v79 v80 v81 v82 v83 v84 v85 v86 v87 v88 v89 v90 v91 v92
+	line "github.com/braid-gpu/braid/internal/library.Length" 20
+	branch b7 b8 v8
 b7:
-	v93 = const i64 24
-	v94 = const i64 32
-	v95 = const i64 40
-	v96 = const i64 48
-	v97 = const i64 56
-	v98 = const i64 64
-	v99 = const i64 72
-	v100 = const i64 80
-	v101 = const i64 88
-	v102 = const i64 96
-	v103 = const i64 104
-	v104 = const i64 112
-	v105 = const i64 120
-	v106 = const i64 -1
-	jump b8 v106
+	jump b9 v3
 b8:
-	v107 = phi i64
-	line "runAt" 41
-	v108 = add i64 v107 v2
-	v109 = lt bool v108 v12
-	branch b9 b12 v109
+	line "github.com/braid-gpu/braid/internal/library.Length" 29
+	checkindex v1 v6
+	v28 = load i64 p3 v1
+	v29 = min i64 v28 v3
+	jump b9 v29
 b9:
-	line "runAt" 45
-	v110 = add i64 v13 v108
-	v111 = lt bool v110 v19
-	branch b10 b11 v111
-b10:
-	line "runAt" 55
-	checkindex v110 v5
-	v112 = load f64 p1 v110
-	line "runAt" 52
-	checkindex v108 v12
-	v113 = mul i64 v108 v22
-	store p6 v113 v112
-	line "runAt" 39
-	jump b8 v108
-b11:
-	jump b8 v108
-b12:
-	line "runAt" 60
-	v114 = load f64 p6 v1
-	v115 = load f64 p6 v22
-	v116 = load f64 p6 v12
-	v117 = load f64 p6 v93
-	v118 = load f64 p6 v94
-	v119 = load f64 p6 v95
-	v120 = load f64 p6 v96
-	v121 = load f64 p6 v97
-	v122 = load f64 p6 v98
-	v123 = load f64 p6 v99
-	v124 = load f64 p6 v100
-	v125 = load f64 p6 v101
-	v126 = load f64 p6 v102
-	v127 = load f64 p6 v103
-	v128 = load f64 p6 v104
-	v129 = load f64 p6 v105
-	store p6 v1 v114
-	store p6 v22 v115
-	store p6 v12 v116
-	store p6 v93 v117
-	store p6 v94 v118
-	store p6 v95 v119
-	store p6 v96 v120
-	store p6 v97 v121
-	store p6 v98 v122
-	store p6 v99 v123
-	store p6 v100 v124
-	store p6 v101 v125
-	store p6 v102 v126
-	store p6 v103 v127
-	store p6 v104 v128
-	store p6 v105 v129
-	v130 = load f64 p6 v1
-	v131 = load f64 p6 v22
-	v132 = load f64 p6 v12
-	v133 = load f64 p6 v93
-	v134 = load f64 p6 v94
-	v135 = load f64 p6 v95
-	v136 = load f64 p6 v96
-	v137 = load f64 p6 v97
-	v138 = load f64 p6 v98
-	v139 = load f64 p6 v99
-	v140 = load f64 p6 v100
-	v141 = load f64 p6 v101
-	v142 = load f64 p6 v102
-	v143 = load f64 p6 v103
-	v144 = load f64 p6 v104
-	v145 = load f64 p6 v105
-	jump b13 v130 v131 v132 v133 v134 v135 v136 v137 v138 v139 v140 v141 v142 v143 v144 v145
-b13:
-	v146 = phi f64
-	v147 = phi f64
-	v148 = phi f64
-	v149 = phi f64
-	v150 = phi f64
-	v151 = phi f64
-	v152 = phi f64
-	v153 = phi f64
-	v154 = phi f64
-	v155 = phi f64
-	v156 = phi f64
-	v157 = phi f64
-	v158 = phi f64
-	v159 = phi f64
-	v160 = phi f64
-	v161 = phi f64
-	line "scanRuns" 54
-	store p5 v1 v146
-	store p5 v22 v147
-	store p5 v12 v148
-	v162 = const i64 24
-	store p5 v162 v149
-	v163 = const i64 32
-	store p5 v163 v150
-	v164 = const i64 40
-	store p5 v164 v151
-	v165 = const i64 48
-	store p5 v165 v152
-	v166 = const i64 56
-	store p5 v166 v153
-	v167 = const i64 64
-	store p5 v167 v154
-	v168 = const i64 72
-	store p5 v168 v155
-	v169 = const i64 10
-	v170 = const i64 80
-	store p5 v170 v156
-	v171 = const i64 11
-	v172 = const i64 88
-	store p5 v172 v157
-	v173 = const i64 12
-	v174 = const i64 96
-	store p5 v174 v158
-	v175 = const i64 13
-	v176 = const i64 104
-	store p5 v176 v159
-	v177 = const i64 14
-	v178 = const i64 112
-	store p5 v178 v160
-	v179 = const i64 15
-	v180 = const i64 120
-	store p5 v180 v161
-	v181 = const f64 0
-	v182 = const i64 -1
-	jump b14 v182 v181
-b14:
-	v183 = phi i64
-	v184 = phi f64
-	line "accumulate" 19
-	v185 = add i64 v183 v2
-	v186 = lt bool v185 v12
-	branch b15 b16 v186
-b15:
-	line "accumulate" 24
-	checkindex v185 v12
-	v187 = mul i64 v185 v22
-	v188 = load f64 p5 v187
-	line "accumulate" 27
-	v189 = add f64 v184 v188
-	line "accumulate" 31
-	store p5 v187 v189
-	line "accumulate" 21
-	jump b14 v185 v189
-b16:
-	line "scanRuns" 75
-	v190 = load f64 p5 v180
+	v30 = phi i64
+	line "runOf" 39
+	v31 = min i64 v13 v30
+	v32 = min i64 v16 v30
+	line "runOf" 37
+	checkslice v32 v3 "highcap"
+	checkslice v31 v32 "low"
+	v33 = sub i64 v32 v31
 	line "boundsOf" 27
-	v191 = le bool v7 v0
-	branch b17 b18 v191
-b17:
-	jump b22 v181 v190
-b18:
+	v34 = le bool v5 v0
+	branch b10 b11 v34
+b10:
+	jump b15 v19 v22
+b11:
 	line "boundsOf" 48
-	checkindex v0 v7
-	v192 = load f64 p2 v0
+	checkindex v0 v5
+	v35 = load f64 p2 v0
 	line "boundsOf" 52
-	v193 = lt bool v1 v0
-	branch b19 b20 v193
-b19:
+	v36 = lt bool v1 v0
+	branch b12 b13 v36
+b12:
 	line "boundsOf" 62
-	v194 = add i64 v0 v182
+	v37 = add i64 v0 v20
 	line "boundsOf" 60
-	checkindex v194 v7
-	v195 = load f64 p2 v194
-	jump b21 v195
-b20:
-	jump b21 v181
-b21:
-	v196 = phi f64
-	jump b22 v196 v192
-b22:
-	v197 = phi f64
-	v198 = phi f64
-	line "scanRun" 28
-	v199 = load f64 p5 v180
-	jump b23 v182 v197
-b23:
-	v200 = phi i64
-	v201 = phi f64
-	line "scanRun" 26
-	v202 = add i64 v200 v2
-	v203 = lt bool v202 v12
-	branch b24 b43 v203
-b24:
-	line "scanRun" 36
-	checkindex v202 v12
-	v204 = mul i64 v202 v22
-	v205 = load f64 p5 v204
-	line "scanRun" 43
-	v206 = eq bool v202 v179
+	checkindex v37 v5
+	v38 = load f64 p2 v37
+	jump b14 v38
+b13:
+	jump b14 v19
+b14:
+	v39 = phi f64
+	jump b15 v39 v35
+b15:
+	v40 = phi f64
+	v41 = phi f64
+	jump b16 v20 v19 v40
+b16:
+	v42 = phi i64
+	v43 = phi f64
+	v44 = phi f64
+	line "scanRun" 32
+	v45 = add i64 v42 v2
+	v46 = lt bool v45 v18
+	branch b17 b36 v46
+b17:
+	line "scanRun" 39
+	checkindex v45 v18
+	v47 = add i64 v14 v45
+	v48 = load f64 p1 v47
+	line "scanRun" 42
+	v49 = add f64 v43 v48
+	v50 = const i64 15
+	line "scanRun" 49
+	v51 = eq bool v45 v50
 	line "bounds.sumAt" 24
-	v207 = add f64 v197 v205
-	v208 = const bool true
+	v52 = add f64 v40 v49
 	line "bounds.sumAt" 40
-	v209 = le bool v205 v199
-	v210 = lt bool v198 v207
-	v211 = const bool false
-	branch b25 b26 v209
+	v53 = lt bool v41 v52
+	v54 = le bool v49 v22
+	branch b18 b19 v54
+b18:
+	jump b20 v41
+b19:
+	jump b20 v52
+b20:
+	v55 = phi f64
+	line "bounds.sumAt" 38
+	branch b21 b22 v53
+b21:
+	jump b23 v55
+b22:
+	jump b23 v52
+b23:
+	v56 = phi f64
+	line "bounds.sumAt" 58
+	v57 = lt bool v56 v41
+	v58 = le bool v22 v49
+	branch b24 b25 v58
+b24:
+	jump b26 v41
 b25:
-	jump b27 v210
+	jump b26 v56
 b26:
-	jump b27 v211
+	v59 = phi f64
+	line "bounds.sumAt" 56
+	branch b27 b28 v57
 b27:
-	v212 = phi bool
-	line "bounds.sumAt" 53
-	v213 = le bool v199 v205
-	v214 = lt bool v207 v198
-	branch b28 b29 v213
+	jump b29 v59
 b28:
-	jump b30 v214
+	jump b29 v56
 b29:
-	jump b30 v211
+	v60 = phi f64
+	line "scanRun" 47
+	branch b30 b31 v51
 b30:
-	v215 = phi bool
-	line "bounds.sumAt" 65
-	branch b31 b32 v212
+	jump b32 v41
 b31:
-	jump b33 v208
+	jump b32 v60
 b32:
-	jump b33 v215
+	v61 = phi f64
+	line "scanRun" 65
+	branch b33 b34 v7
 b33:
-	v216 = phi bool
-	line "bounds.sumAt" 63
-	branch b34 b35 v216
+	jump b35 v61
 b34:
-	jump b36 v198
+	jump b35 v44
 b35:
-	jump b36 v207
+	v62 = phi f64
+	line "scanRun" 62
+	checkindex v45 v33
+	v63 = add i64 v31 v45
+	store p0 v63 v62
+	line "scanRun" 36
+	jump b16 v45 v49 v61
 b36:
-	v217 = phi f64
-	line "scanRun" 41
-	branch b37 b38 v206
-b37:
-	jump b39 v198
-b38:
-	jump b39 v217
-b39:
-	v218 = phi f64
-	line "scanRun" 59
-	branch b40 b41 v11
-b40:
-	jump b42 v218
-b41:
-	jump b42 v201
-b42:
-	v219 = phi f64
-	line "scanRun" 56
-	store p5 v204 v219
-	line "scanRun" 33
-	jump b23 v202 v218
-b43:
-	line "scanRuns" 82
-	branch b44 b45 v25
-b44:
-	line "scanRuns" 93
-	checkslice v13 v3 "low"
-	v220 = sub i64 v3 v13
-	line "scanRuns" 91
-	checkslice v12 v220 "array"
-	v221 = load f64 p5 v1
-	v222 = load f64 p5 v22
-	v223 = load f64 p5 v12
-	v224 = load f64 p5 v162
-	v225 = load f64 p5 v163
-	v226 = load f64 p5 v164
-	v227 = load f64 p5 v165
-	v228 = load f64 p5 v166
-	v229 = load f64 p5 v167
-	v230 = load f64 p5 v168
-	v231 = load f64 p5 v170
-	v232 = load f64 p5 v172
-	v233 = load f64 p5 v174
-	v234 = load f64 p5 v176
-	v235 = load f64 p5 v178
-	v236 = load f64 p5 v180
-	store p0 v13 v221
-	v237 = add i64 v13 v2
-	store p0 v237 v222
-	v238 = add i64 v13 v4
-	store p0 v238 v223
-	v239 = add i64 v13 v6
-	store p0 v239 v224
-	v240 = add i64 v13 v8
-	store p0 v240 v225
-	v241 = add i64 v13 v10
-	store p0 v241 v226
-	v242 = add i64 v13 v15
-	store p0 v242 v227
-	v243 = add i64 v13 v21
-	store p0 v243 v228
-	v244 = add i64 v13 v22
-	store p0 v244 v229
-	v245 = add i64 v13 v23
-	store p0 v245 v230
-	v246 = add i64 v13 v169
-	store p0 v246 v231
-	v247 = add i64 v13 v171
-	store p0 v247 v232
-	v248 = add i64 v13 v173
-	store p0 v248 v233
-	v249 = add i64 v13 v175
-	store p0 v249 v234
-	v250 = add i64 v13 v177
-	store p0 v250 v235
-	v251 = add i64 v13 v179
-	store p0 v251 v236
-	jump b51
-b45:
-	jump b46 v182
-b46:
-	v252 = phi i64
-	line "scanRuns" 96
-	v253 = add i64 v252 v2
-	v254 = lt bool v253 v12
-	branch b47 b50 v254
-b47:
-	line "scanRuns" 54
-	checkindex v253 v12
-	v255 = mul i64 v253 v22
-	v256 = load f64 p5 v255
-	line "scanRuns" 105
-	v257 = add i64 v13 v253
-	v258 = lt bool v257 v19
-	branch b48 b49 v258
-b48:
-	line "scanRuns" 112
-	checkindex v257 v3
-	store p0 v257 v256
-	jump b46 v253
-b49:
-	line "scanRuns" 107
-	jump b46 v253
-b50:
-	jump b51
-b51:
-	line "scanRuns" 112
+	line "scanRuns" 42
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[float64](chunk, 0)
@@ -4742,7 +1539,7 @@ b51:
 					scanRuns[float64](i, dst, src, ends, count, inclusive)
 				}
 			}
-		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow2[float64]}}),
+		}).Rows(abi.Rows{Loops: _row.Loops{_scanRunsRow3[float64]}, Checks: []int{1, 2, 5, 6, 10}}),
 	}
 }}
 
@@ -4915,7 +1712,7 @@ b20:
 	v68 = rem u32 v6 v62
 	v69 = const i64 256
 	v70 = convert i64 v6
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v70 v69
 	v71 = mul i64 v70 v65
 	v72 = const u8 0
@@ -4923,18 +1720,18 @@ b20:
 b21:
 	v73 = phi u8
 	v74 = phi i64
-	line "totalOf" 17
+	line "totalOf" 15
 	v75 = add i64 v74 v1
 	v76 = lt bool v75 v47
 	branch b22 b23 v76
 b22:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v75 v47
 	v77 = add i64 v71 v75
 	v78 = load u8 p3 v77
-	line "totalOf" 26
+	line "totalOf" 24
 	v79 = add u8 v73 v78
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b21 v79 v75
 b23:
 	line "tile.sumUp" 43
@@ -5208,7 +2005,7 @@ b20:
 	v73 = rem u32 v7 v67
 	v74 = const i64 256
 	v75 = convert i64 v7
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v75 v74
 	v76 = mul i64 v75 v70
 	v77 = const u16 0
@@ -5216,19 +2013,19 @@ b20:
 b21:
 	v78 = phi u16
 	v79 = phi i64
-	line "totalOf" 17
+	line "totalOf" 15
 	v80 = add i64 v79 v1
 	v81 = lt bool v80 v50
 	branch b22 b23 v81
 b22:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v80 v50
 	v82 = mul i64 v80 v3
 	v83 = add i64 v76 v82
 	v84 = load u16 p3 v83
-	line "totalOf" 26
+	line "totalOf" 24
 	v85 = add u16 v78 v84
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b21 v85 v80
 b23:
 	line "tile.sumUp" 43
@@ -5506,7 +2303,7 @@ b20:
 	v73 = rem u32 v7 v67
 	v74 = const i64 256
 	v75 = convert i64 v7
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v75 v74
 	v76 = mul i64 v75 v70
 	v77 = const u32 0
@@ -5514,19 +2311,19 @@ b20:
 b21:
 	v78 = phi u32
 	v79 = phi i64
-	line "totalOf" 17
+	line "totalOf" 15
 	v80 = add i64 v79 v1
 	v81 = lt bool v80 v50
 	branch b22 b23 v81
 b22:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v80 v50
 	v82 = mul i64 v80 v5
 	v83 = add i64 v76 v82
 	v84 = load u32 p3 v83
-	line "totalOf" 26
+	line "totalOf" 24
 	v85 = add u32 v78 v84
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b21 v85 v80
 b23:
 	line "tile.sumUp" 43
@@ -5803,7 +2600,7 @@ b20:
 	v73 = rem u32 v6 v67
 	v74 = const i64 256
 	v75 = convert i64 v6
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v75 v74
 	v76 = mul i64 v75 v70
 	v77 = const u64 0
@@ -5811,19 +2608,19 @@ b20:
 b21:
 	v78 = phi u64
 	v79 = phi i64
-	line "totalOf" 17
+	line "totalOf" 15
 	v80 = add i64 v79 v1
 	v81 = lt bool v80 v50
 	branch b22 b23 v81
 b22:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v80 v50
 	v82 = mul i64 v80 v11
 	v83 = add i64 v76 v82
 	v84 = load u64 p3 v83
-	line "totalOf" 26
+	line "totalOf" 24
 	v85 = add u64 v78 v84
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b21 v85 v80
 b23:
 	line "tile.sumUp" 43
@@ -6101,7 +2898,7 @@ b20:
 	v73 = rem u32 v7 v67
 	v74 = const i64 256
 	v75 = convert i64 v7
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v75 v74
 	v76 = mul i64 v75 v70
 	v77 = const f32 0
@@ -6109,19 +2906,19 @@ b20:
 b21:
 	v78 = phi f32
 	v79 = phi i64
-	line "totalOf" 17
+	line "totalOf" 15
 	v80 = add i64 v79 v1
 	v81 = lt bool v80 v50
 	branch b22 b23 v81
 b22:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v80 v50
 	v82 = mul i64 v80 v5
 	v83 = add i64 v76 v82
 	v84 = load f32 p3 v83
-	line "totalOf" 26
+	line "totalOf" 24
 	v85 = add f32 v78 v84
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b21 v85 v80
 b23:
 	line "tile.sumUp" 43
@@ -6399,7 +3196,7 @@ b20:
 	v73 = rem u32 v6 v67
 	v74 = const i64 256
 	v75 = convert i64 v6
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v75 v74
 	v76 = mul i64 v75 v70
 	v77 = const f64 0
@@ -6407,19 +3204,19 @@ b20:
 b21:
 	v78 = phi f64
 	v79 = phi i64
-	line "totalOf" 17
+	line "totalOf" 15
 	v80 = add i64 v79 v1
 	v81 = lt bool v80 v50
 	branch b22 b23 v81
 b22:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v80 v50
 	v82 = mul i64 v80 v11
 	v83 = add i64 v76 v82
 	v84 = load f64 p3 v83
-	line "totalOf" 26
+	line "totalOf" 24
 	v85 = add f64 v78 v84
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b21 v85 v80
 b23:
 	line "tile.sumUp" 43
@@ -6741,25 +3538,25 @@ b28:
 	v80 = rem u32 v8 v75
 	v81 = const i64 256
 	v82 = convert i64 v8
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v82 v81
 	v83 = mul i64 v82 v30
 	jump b29 v59 v18
 b29:
 	v84 = phi i64
 	v85 = phi u8
-	line "totalOf" 17
+	line "totalOf" 15
 	v86 = add i64 v84 v1
 	v87 = lt bool v86 v29
 	branch b30 b31 v87
 b30:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v86 v29
 	v88 = add i64 v83 v86
 	v89 = load u8 p5 v88
-	line "totalOf" 26
+	line "totalOf" 24
 	v90 = add u8 v85 v89
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b29 v86 v90
 b31:
 	line "tile.sumUp" 43
@@ -6923,148 +3720,143 @@ b57:
 	jump b58 v148
 b58:
 	v149 = phi u8
-	jump b59 v59 v18
+	jump b59 v59
 b59:
 	v150 = phi i64
-	v151 = phi u8
-	line "accumulate" 19
-	v152 = add i64 v150 v1
-	v153 = lt bool v152 v29
-	branch b60 b61 v153
+	line "totalOf" 15
+	v151 = add i64 v150 v1
+	v152 = lt bool v151 v29
+	branch b60 b61 v152
 b60:
-	line "accumulate" 24
-	checkindex v152 v29
-	v154 = add i64 v83 v152
-	v155 = load u8 p5 v154
-	line "accumulate" 27
-	v156 = add u8 v151 v155
-	line "accumulate" 31
-	store p5 v154 v156
-	line "accumulate" 21
-	jump b59 v152 v156
+	line "totalOf" 21
+	checkindex v151 v29
+	jump b59 v151
 b61:
-	jump b62 v59 v145
+	jump b62 v59 v18 v145
 b62:
-	v157 = phi i64
-	v158 = phi u8
-	line "scanRun" 26
-	v159 = add i64 v157 v1
-	v160 = lt bool v159 v29
-	branch b63 b70 v160
+	v153 = phi i64
+	v154 = phi u8
+	v155 = phi u8
+	line "scanRun" 32
+	v156 = add i64 v153 v1
+	v157 = lt bool v156 v29
+	branch b63 b70 v157
 b63:
-	line "scanRun" 36
-	checkindex v159 v29
-	v161 = add i64 v83 v159
-	v162 = load u8 p5 v161
-	line "scanRun" 43
-	v163 = eq bool v159 v28
+	line "scanRun" 39
+	checkindex v156 v29
+	v158 = add i64 v83 v156
+	v159 = load u8 p5 v158
+	line "scanRun" 42
+	v160 = add u8 v154 v159
+	line "scanRun" 49
+	v161 = eq bool v156 v28
 	line "bounds.sumAt" 24
-	v164 = add u8 v145 v162
-	line "scanRun" 41
-	branch b64 b65 v163
+	v162 = add u8 v145 v160
+	line "scanRun" 47
+	branch b64 b65 v161
 b64:
 	jump b66 v149
 b65:
-	jump b66 v164
+	jump b66 v162
 b66:
-	v165 = phi u8
-	line "scanRun" 59
+	v163 = phi u8
+	line "scanRun" 65
 	branch b67 b68 v6
 b67:
-	jump b69 v165
+	jump b69 v163
 b68:
-	jump b69 v158
+	jump b69 v155
 b69:
-	v166 = phi u8
-	line "scanRun" 56
-	store p5 v161 v166
-	line "scanRun" 33
-	jump b62 v159 v165
+	v164 = phi u8
+	line "scanRun" 62
+	store p5 v158 v164
+	line "scanRun" 36
+	jump b62 v156 v160 v163
 b70:
-	line "scanTiles" 183
+	line "scanTiles" 179
 	barrier
 	line "isWhole" 27
 	branch b71 b72 v32
 b71:
-	v167 = const i64 -4096
+	v165 = const i64 -4096
 	line "isWhole" 35
-	v168 = add i64 v2 v167
-	v169 = le bool v16 v168
-	jump b73 v169
+	v166 = add i64 v2 v165
+	v167 = le bool v16 v166
+	jump b73 v167
 b72:
 	jump b73 v130
 b73:
-	v170 = phi bool
+	v168 = phi bool
 	line "tile.store" 46
-	branch b74 b78 v170
+	branch b74 b78 v168
 b74:
 	jump b75 v0
 b75:
-	v171 = phi i64
+	v169 = phi i64
 	line "tile.store" 59
-	v172 = add i64 v16 v82
-	v173 = mul i64 v171 v81
-	v174 = add i64 v172 v173
+	v170 = add i64 v16 v82
+	v171 = mul i64 v169 v81
+	v172 = add i64 v170 v171
 	line "tile.staged" 31
-	v175 = mul i64 v171 v29
-	v176 = add i64 v175 v77
+	v173 = mul i64 v169 v29
+	v174 = add i64 v173 v77
 	line "tile.staged" 29
-	checkindex v176 v81
-	v177 = mul i64 v176 v30
-	v178 = add i64 v177 v91
+	checkindex v174 v81
+	v175 = mul i64 v174 v30
+	v176 = add i64 v175 v91
 	line "tile.store" 67
-	v179 = load u8 p5 v178
+	v177 = load u8 p5 v176
 	line "tile.store" 57
-	checkindex v174 v2
-	store p0 v174 v179
-	v180 = add i64 v171 v1
-	v181 = lt bool v180 v29
-	branch b76 b77 v181
+	checkindex v172 v2
+	store p0 v172 v177
+	v178 = add i64 v169 v1
+	v179 = lt bool v178 v29
+	branch b76 b77 v179
 b76:
 	line "tile.store" 51
-	jump b75 v180
+	jump b75 v178
 b77:
 	jump b85
 b78:
 	jump b79 v0
 b79:
-	v182 = phi i64
+	v180 = phi i64
 	line "tile.store" 83
-	v183 = add i64 v16 v82
-	v184 = mul i64 v182 v81
-	v185 = add i64 v183 v184
+	v181 = add i64 v16 v82
+	v182 = mul i64 v180 v81
+	v183 = add i64 v181 v182
 	line "tile.store" 92
-	v186 = lt bool v185 v13
-	branch b80 b81 v186
+	v184 = lt bool v183 v13
+	branch b80 b81 v184
 b80:
 	line "tile.staged" 31
-	v187 = mul i64 v182 v29
-	v188 = add i64 v187 v77
+	v185 = mul i64 v180 v29
+	v186 = add i64 v185 v77
 	line "tile.staged" 29
-	checkindex v188 v81
-	v189 = mul i64 v188 v30
-	v190 = add i64 v189 v91
+	checkindex v186 v81
+	v187 = mul i64 v186 v30
+	v188 = add i64 v187 v91
 	line "tile.store" 99
-	v191 = load u8 p5 v190
+	v189 = load u8 p5 v188
 	line "tile.store" 97
-	checkindex v185 v2
-	store p0 v185 v191
+	checkindex v183 v2
+	store p0 v183 v189
 	jump b82
 b81:
 	jump b82
 b82:
-	v192 = add i64 v182 v1
-	v193 = lt bool v192 v29
-	branch b83 b84 v193
+	v190 = add i64 v180 v1
+	v191 = lt bool v190 v29
+	branch b83 b84 v191
 b83:
 	line "tile.store" 75
-	jump b79 v192
+	jump b79 v190
 b84:
 	jump b85
 b85:
 	jump b86
 b86:
-	line "scanTiles" 188
+	line "scanTiles" 184
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[uint8](chunk, 0)
@@ -7285,26 +4077,26 @@ b28:
 	v86 = rem u32 v9 v80
 	v87 = const i64 256
 	v88 = convert i64 v9
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v88 v87
 	v89 = mul i64 v88 v83
 	jump b29 v61 v19
 b29:
 	v90 = phi i64
 	v91 = phi u16
-	line "totalOf" 17
+	line "totalOf" 15
 	v92 = add i64 v90 v1
 	v93 = lt bool v92 v30
 	branch b30 b31 v93
 b30:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v92 v30
 	v94 = mul i64 v92 v3
 	v95 = add i64 v89 v94
 	v96 = load u16 p5 v95
-	line "totalOf" 26
+	line "totalOf" 24
 	v97 = add u16 v91 v96
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b29 v92 v97
 b31:
 	line "tile.sumUp" 43
@@ -7475,150 +4267,144 @@ b57:
 	jump b58 v162
 b58:
 	v163 = phi u16
-	jump b59 v61 v19
+	jump b59 v61
 b59:
 	v164 = phi i64
-	v165 = phi u16
-	line "accumulate" 19
-	v166 = add i64 v164 v1
-	v167 = lt bool v166 v30
-	branch b60 b61 v167
+	line "totalOf" 15
+	v165 = add i64 v164 v1
+	v166 = lt bool v165 v30
+	branch b60 b61 v166
 b60:
-	line "accumulate" 24
-	checkindex v166 v30
-	v168 = mul i64 v166 v3
-	v169 = add i64 v89 v168
-	v170 = load u16 p5 v169
-	line "accumulate" 27
-	v171 = add u16 v165 v170
-	line "accumulate" 31
-	store p5 v169 v171
-	line "accumulate" 21
-	jump b59 v166 v171
+	line "totalOf" 21
+	checkindex v165 v30
+	jump b59 v165
 b61:
-	jump b62 v61 v159
+	jump b62 v61 v19 v159
 b62:
-	v172 = phi i64
-	v173 = phi u16
-	line "scanRun" 26
-	v174 = add i64 v172 v1
-	v175 = lt bool v174 v30
-	branch b63 b70 v175
+	v167 = phi i64
+	v168 = phi u16
+	v169 = phi u16
+	line "scanRun" 32
+	v170 = add i64 v167 v1
+	v171 = lt bool v170 v30
+	branch b63 b70 v171
 b63:
-	line "scanRun" 36
-	checkindex v174 v30
-	v176 = mul i64 v174 v3
-	v177 = add i64 v89 v176
-	v178 = load u16 p5 v177
-	line "scanRun" 43
-	v179 = eq bool v174 v29
+	line "scanRun" 39
+	checkindex v170 v30
+	v172 = mul i64 v170 v3
+	v173 = add i64 v89 v172
+	v174 = load u16 p5 v173
+	line "scanRun" 42
+	v175 = add u16 v168 v174
+	line "scanRun" 49
+	v176 = eq bool v170 v29
 	line "bounds.sumAt" 24
-	v180 = add u16 v159 v178
-	line "scanRun" 41
-	branch b64 b65 v179
+	v177 = add u16 v159 v175
+	line "scanRun" 47
+	branch b64 b65 v176
 b64:
 	jump b66 v163
 b65:
-	jump b66 v180
+	jump b66 v177
 b66:
-	v181 = phi u16
-	line "scanRun" 59
+	v178 = phi u16
+	line "scanRun" 65
 	branch b67 b68 v7
 b67:
-	jump b69 v181
+	jump b69 v178
 b68:
-	jump b69 v173
+	jump b69 v169
 b69:
-	v182 = phi u16
-	line "scanRun" 56
-	store p5 v177 v182
-	line "scanRun" 33
-	jump b62 v174 v181
+	v179 = phi u16
+	line "scanRun" 62
+	store p5 v173 v179
+	line "scanRun" 36
+	jump b62 v170 v175 v178
 b70:
-	line "scanTiles" 183
+	line "scanTiles" 179
 	barrier
 	line "isWhole" 27
 	branch b71 b72 v32
 b71:
-	v183 = const i64 -4096
+	v180 = const i64 -4096
 	line "isWhole" 35
-	v184 = add i64 v2 v183
-	v185 = le bool v17 v184
-	jump b73 v185
+	v181 = add i64 v2 v180
+	v182 = le bool v17 v181
+	jump b73 v182
 b72:
 	jump b73 v142
 b73:
-	v186 = phi bool
+	v183 = phi bool
 	line "tile.store" 46
-	branch b74 b78 v186
+	branch b74 b78 v183
 b74:
 	jump b75 v0
 b75:
-	v187 = phi i64
+	v184 = phi i64
 	line "tile.store" 59
-	v188 = add i64 v17 v88
-	v189 = mul i64 v187 v87
-	v190 = add i64 v188 v189
+	v185 = add i64 v17 v88
+	v186 = mul i64 v184 v87
+	v187 = add i64 v185 v186
 	line "tile.staged" 31
-	v191 = mul i64 v187 v30
-	v192 = add i64 v191 v82
+	v188 = mul i64 v184 v30
+	v189 = add i64 v188 v82
 	line "tile.staged" 29
-	checkindex v192 v87
-	v193 = mul i64 v192 v83
-	v194 = add i64 v193 v99
+	checkindex v189 v87
+	v190 = mul i64 v189 v83
+	v191 = add i64 v190 v99
 	line "tile.store" 67
-	v195 = load u16 p5 v194
+	v192 = load u16 p5 v191
 	line "tile.store" 57
-	checkindex v190 v2
-	store p0 v190 v195
-	v196 = add i64 v187 v1
-	v197 = lt bool v196 v30
-	branch b76 b77 v197
+	checkindex v187 v2
+	store p0 v187 v192
+	v193 = add i64 v184 v1
+	v194 = lt bool v193 v30
+	branch b76 b77 v194
 b76:
 	line "tile.store" 51
-	jump b75 v196
+	jump b75 v193
 b77:
 	jump b85
 b78:
 	jump b79 v0
 b79:
-	v198 = phi i64
+	v195 = phi i64
 	line "tile.store" 83
-	v199 = add i64 v17 v88
-	v200 = mul i64 v198 v87
-	v201 = add i64 v199 v200
+	v196 = add i64 v17 v88
+	v197 = mul i64 v195 v87
+	v198 = add i64 v196 v197
 	line "tile.store" 92
-	v202 = lt bool v201 v14
-	branch b80 b81 v202
+	v199 = lt bool v198 v14
+	branch b80 b81 v199
 b80:
 	line "tile.staged" 31
-	v203 = mul i64 v198 v30
-	v204 = add i64 v203 v82
+	v200 = mul i64 v195 v30
+	v201 = add i64 v200 v82
 	line "tile.staged" 29
-	checkindex v204 v87
-	v205 = mul i64 v204 v83
-	v206 = add i64 v205 v99
+	checkindex v201 v87
+	v202 = mul i64 v201 v83
+	v203 = add i64 v202 v99
 	line "tile.store" 99
-	v207 = load u16 p5 v206
+	v204 = load u16 p5 v203
 	line "tile.store" 97
-	checkindex v201 v2
-	store p0 v201 v207
+	checkindex v198 v2
+	store p0 v198 v204
 	jump b82
 b81:
 	jump b82
 b82:
-	v208 = add i64 v198 v1
-	v209 = lt bool v208 v30
-	branch b83 b84 v209
+	v205 = add i64 v195 v1
+	v206 = lt bool v205 v30
+	branch b83 b84 v206
 b83:
 	line "tile.store" 75
-	jump b79 v208
+	jump b79 v205
 b84:
 	jump b85
 b85:
 	jump b86
 b86:
-	line "scanTiles" 188
+	line "scanTiles" 184
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[uint16](chunk, 0)
@@ -7839,26 +4625,26 @@ b28:
 	v86 = rem u32 v9 v80
 	v87 = const i64 256
 	v88 = convert i64 v9
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v88 v87
 	v89 = mul i64 v88 v83
 	jump b29 v61 v19
 b29:
 	v90 = phi i64
 	v91 = phi u32
-	line "totalOf" 17
+	line "totalOf" 15
 	v92 = add i64 v90 v1
 	v93 = lt bool v92 v30
 	branch b30 b31 v93
 b30:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v92 v30
 	v94 = mul i64 v92 v5
 	v95 = add i64 v89 v94
 	v96 = load u32 p5 v95
-	line "totalOf" 26
+	line "totalOf" 24
 	v97 = add u32 v91 v96
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b29 v92 v97
 b31:
 	line "tile.sumUp" 43
@@ -8028,150 +4814,144 @@ b57:
 	jump b58 v161
 b58:
 	v162 = phi u32
-	jump b59 v61 v19
+	jump b59 v61
 b59:
 	v163 = phi i64
-	v164 = phi u32
-	line "accumulate" 19
-	v165 = add i64 v163 v1
-	v166 = lt bool v165 v30
-	branch b60 b61 v166
+	line "totalOf" 15
+	v164 = add i64 v163 v1
+	v165 = lt bool v164 v30
+	branch b60 b61 v165
 b60:
-	line "accumulate" 24
-	checkindex v165 v30
-	v167 = mul i64 v165 v5
-	v168 = add i64 v89 v167
-	v169 = load u32 p5 v168
-	line "accumulate" 27
-	v170 = add u32 v164 v169
-	line "accumulate" 31
-	store p5 v168 v170
-	line "accumulate" 21
-	jump b59 v165 v170
+	line "totalOf" 21
+	checkindex v164 v30
+	jump b59 v164
 b61:
-	jump b62 v61 v158
+	jump b62 v61 v19 v158
 b62:
-	v171 = phi i64
-	v172 = phi u32
-	line "scanRun" 26
-	v173 = add i64 v171 v1
-	v174 = lt bool v173 v30
-	branch b63 b70 v174
+	v166 = phi i64
+	v167 = phi u32
+	v168 = phi u32
+	line "scanRun" 32
+	v169 = add i64 v166 v1
+	v170 = lt bool v169 v30
+	branch b63 b70 v170
 b63:
-	line "scanRun" 36
-	checkindex v173 v30
-	v175 = mul i64 v173 v5
-	v176 = add i64 v89 v175
-	v177 = load u32 p5 v176
-	line "scanRun" 43
-	v178 = eq bool v173 v29
+	line "scanRun" 39
+	checkindex v169 v30
+	v171 = mul i64 v169 v5
+	v172 = add i64 v89 v171
+	v173 = load u32 p5 v172
+	line "scanRun" 42
+	v174 = add u32 v167 v173
+	line "scanRun" 49
+	v175 = eq bool v169 v29
 	line "bounds.sumAt" 24
-	v179 = add u32 v158 v177
-	line "scanRun" 41
-	branch b64 b65 v178
+	v176 = add u32 v158 v174
+	line "scanRun" 47
+	branch b64 b65 v175
 b64:
 	jump b66 v162
 b65:
-	jump b66 v179
+	jump b66 v176
 b66:
-	v180 = phi u32
-	line "scanRun" 59
+	v177 = phi u32
+	line "scanRun" 65
 	branch b67 b68 v7
 b67:
-	jump b69 v180
+	jump b69 v177
 b68:
-	jump b69 v172
+	jump b69 v168
 b69:
-	v181 = phi u32
-	line "scanRun" 56
-	store p5 v176 v181
-	line "scanRun" 33
-	jump b62 v173 v180
+	v178 = phi u32
+	line "scanRun" 62
+	store p5 v172 v178
+	line "scanRun" 36
+	jump b62 v169 v174 v177
 b70:
-	line "scanTiles" 183
+	line "scanTiles" 179
 	barrier
 	line "isWhole" 27
 	branch b71 b72 v32
 b71:
-	v182 = const i64 -4096
+	v179 = const i64 -4096
 	line "isWhole" 35
-	v183 = add i64 v2 v182
-	v184 = le bool v17 v183
-	jump b73 v184
+	v180 = add i64 v2 v179
+	v181 = le bool v17 v180
+	jump b73 v181
 b72:
 	jump b73 v141
 b73:
-	v185 = phi bool
+	v182 = phi bool
 	line "tile.store" 46
-	branch b74 b78 v185
+	branch b74 b78 v182
 b74:
 	jump b75 v0
 b75:
-	v186 = phi i64
+	v183 = phi i64
 	line "tile.store" 59
-	v187 = add i64 v17 v88
-	v188 = mul i64 v186 v87
-	v189 = add i64 v187 v188
+	v184 = add i64 v17 v88
+	v185 = mul i64 v183 v87
+	v186 = add i64 v184 v185
 	line "tile.staged" 31
-	v190 = mul i64 v186 v30
-	v191 = add i64 v190 v82
+	v187 = mul i64 v183 v30
+	v188 = add i64 v187 v82
 	line "tile.staged" 29
-	checkindex v191 v87
-	v192 = mul i64 v191 v83
-	v193 = add i64 v192 v99
+	checkindex v188 v87
+	v189 = mul i64 v188 v83
+	v190 = add i64 v189 v99
 	line "tile.store" 67
-	v194 = load u32 p5 v193
+	v191 = load u32 p5 v190
 	line "tile.store" 57
-	checkindex v189 v2
-	store p0 v189 v194
-	v195 = add i64 v186 v1
-	v196 = lt bool v195 v30
-	branch b76 b77 v196
+	checkindex v186 v2
+	store p0 v186 v191
+	v192 = add i64 v183 v1
+	v193 = lt bool v192 v30
+	branch b76 b77 v193
 b76:
 	line "tile.store" 51
-	jump b75 v195
+	jump b75 v192
 b77:
 	jump b85
 b78:
 	jump b79 v0
 b79:
-	v197 = phi i64
+	v194 = phi i64
 	line "tile.store" 83
-	v198 = add i64 v17 v88
-	v199 = mul i64 v197 v87
-	v200 = add i64 v198 v199
+	v195 = add i64 v17 v88
+	v196 = mul i64 v194 v87
+	v197 = add i64 v195 v196
 	line "tile.store" 92
-	v201 = lt bool v200 v14
-	branch b80 b81 v201
+	v198 = lt bool v197 v14
+	branch b80 b81 v198
 b80:
 	line "tile.staged" 31
-	v202 = mul i64 v197 v30
-	v203 = add i64 v202 v82
+	v199 = mul i64 v194 v30
+	v200 = add i64 v199 v82
 	line "tile.staged" 29
-	checkindex v203 v87
-	v204 = mul i64 v203 v83
-	v205 = add i64 v204 v99
+	checkindex v200 v87
+	v201 = mul i64 v200 v83
+	v202 = add i64 v201 v99
 	line "tile.store" 99
-	v206 = load u32 p5 v205
+	v203 = load u32 p5 v202
 	line "tile.store" 97
-	checkindex v200 v2
-	store p0 v200 v206
+	checkindex v197 v2
+	store p0 v197 v203
 	jump b82
 b81:
 	jump b82
 b82:
-	v207 = add i64 v197 v1
-	v208 = lt bool v207 v30
-	branch b83 b84 v208
+	v204 = add i64 v194 v1
+	v205 = lt bool v204 v30
+	branch b83 b84 v205
 b83:
 	line "tile.store" 75
-	jump b79 v207
+	jump b79 v204
 b84:
 	jump b85
 b85:
 	jump b86
 b86:
-	line "scanTiles" 188
+	line "scanTiles" 184
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[uint32](chunk, 0)
@@ -8392,26 +5172,26 @@ b28:
 	v86 = rem u32 v8 v80
 	v87 = const i64 256
 	v88 = convert i64 v8
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v88 v87
 	v89 = mul i64 v88 v83
 	jump b29 v61 v19
 b29:
 	v90 = phi i64
 	v91 = phi u64
-	line "totalOf" 17
+	line "totalOf" 15
 	v92 = add i64 v90 v1
 	v93 = lt bool v92 v30
 	branch b30 b31 v93
 b30:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v92 v30
 	v94 = mul i64 v92 v10
 	v95 = add i64 v89 v94
 	v96 = load u64 p5 v95
-	line "totalOf" 26
+	line "totalOf" 24
 	v97 = add u64 v91 v96
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b29 v92 v97
 b31:
 	line "tile.sumUp" 43
@@ -8582,150 +5362,144 @@ b57:
 	jump b58 v162
 b58:
 	v163 = phi u64
-	jump b59 v61 v19
+	jump b59 v61
 b59:
 	v164 = phi i64
-	v165 = phi u64
-	line "accumulate" 19
-	v166 = add i64 v164 v1
-	v167 = lt bool v166 v30
-	branch b60 b61 v167
+	line "totalOf" 15
+	v165 = add i64 v164 v1
+	v166 = lt bool v165 v30
+	branch b60 b61 v166
 b60:
-	line "accumulate" 24
-	checkindex v166 v30
-	v168 = mul i64 v166 v10
-	v169 = add i64 v89 v168
-	v170 = load u64 p5 v169
-	line "accumulate" 27
-	v171 = add u64 v165 v170
-	line "accumulate" 31
-	store p5 v169 v171
-	line "accumulate" 21
-	jump b59 v166 v171
+	line "totalOf" 21
+	checkindex v165 v30
+	jump b59 v165
 b61:
-	jump b62 v61 v159
+	jump b62 v61 v19 v159
 b62:
-	v172 = phi i64
-	v173 = phi u64
-	line "scanRun" 26
-	v174 = add i64 v172 v1
-	v175 = lt bool v174 v30
-	branch b63 b70 v175
+	v167 = phi i64
+	v168 = phi u64
+	v169 = phi u64
+	line "scanRun" 32
+	v170 = add i64 v167 v1
+	v171 = lt bool v170 v30
+	branch b63 b70 v171
 b63:
-	line "scanRun" 36
-	checkindex v174 v30
-	v176 = mul i64 v174 v10
-	v177 = add i64 v89 v176
-	v178 = load u64 p5 v177
-	line "scanRun" 43
-	v179 = eq bool v174 v29
+	line "scanRun" 39
+	checkindex v170 v30
+	v172 = mul i64 v170 v10
+	v173 = add i64 v89 v172
+	v174 = load u64 p5 v173
+	line "scanRun" 42
+	v175 = add u64 v168 v174
+	line "scanRun" 49
+	v176 = eq bool v170 v29
 	line "bounds.sumAt" 24
-	v180 = add u64 v159 v178
-	line "scanRun" 41
-	branch b64 b65 v179
+	v177 = add u64 v159 v175
+	line "scanRun" 47
+	branch b64 b65 v176
 b64:
 	jump b66 v163
 b65:
-	jump b66 v180
+	jump b66 v177
 b66:
-	v181 = phi u64
-	line "scanRun" 59
+	v178 = phi u64
+	line "scanRun" 65
 	branch b67 b68 v6
 b67:
-	jump b69 v181
+	jump b69 v178
 b68:
-	jump b69 v173
+	jump b69 v169
 b69:
-	v182 = phi u64
-	line "scanRun" 56
-	store p5 v177 v182
-	line "scanRun" 33
-	jump b62 v174 v181
+	v179 = phi u64
+	line "scanRun" 62
+	store p5 v173 v179
+	line "scanRun" 36
+	jump b62 v170 v175 v178
 b70:
-	line "scanTiles" 183
+	line "scanTiles" 179
 	barrier
 	line "isWhole" 27
 	branch b71 b72 v32
 b71:
-	v183 = const i64 -4096
+	v180 = const i64 -4096
 	line "isWhole" 35
-	v184 = add i64 v2 v183
-	v185 = le bool v17 v184
-	jump b73 v185
+	v181 = add i64 v2 v180
+	v182 = le bool v17 v181
+	jump b73 v182
 b72:
 	jump b73 v142
 b73:
-	v186 = phi bool
+	v183 = phi bool
 	line "tile.store" 46
-	branch b74 b78 v186
+	branch b74 b78 v183
 b74:
 	jump b75 v0
 b75:
-	v187 = phi i64
+	v184 = phi i64
 	line "tile.store" 59
-	v188 = add i64 v17 v88
-	v189 = mul i64 v187 v87
-	v190 = add i64 v188 v189
+	v185 = add i64 v17 v88
+	v186 = mul i64 v184 v87
+	v187 = add i64 v185 v186
 	line "tile.staged" 31
-	v191 = mul i64 v187 v30
-	v192 = add i64 v191 v82
+	v188 = mul i64 v184 v30
+	v189 = add i64 v188 v82
 	line "tile.staged" 29
-	checkindex v192 v87
-	v193 = mul i64 v192 v83
-	v194 = add i64 v193 v99
+	checkindex v189 v87
+	v190 = mul i64 v189 v83
+	v191 = add i64 v190 v99
 	line "tile.store" 67
-	v195 = load u64 p5 v194
+	v192 = load u64 p5 v191
 	line "tile.store" 57
-	checkindex v190 v2
-	store p0 v190 v195
-	v196 = add i64 v187 v1
-	v197 = lt bool v196 v30
-	branch b76 b77 v197
+	checkindex v187 v2
+	store p0 v187 v192
+	v193 = add i64 v184 v1
+	v194 = lt bool v193 v30
+	branch b76 b77 v194
 b76:
 	line "tile.store" 51
-	jump b75 v196
+	jump b75 v193
 b77:
 	jump b85
 b78:
 	jump b79 v0
 b79:
-	v198 = phi i64
+	v195 = phi i64
 	line "tile.store" 83
-	v199 = add i64 v17 v88
-	v200 = mul i64 v198 v87
-	v201 = add i64 v199 v200
+	v196 = add i64 v17 v88
+	v197 = mul i64 v195 v87
+	v198 = add i64 v196 v197
 	line "tile.store" 92
-	v202 = lt bool v201 v14
-	branch b80 b81 v202
+	v199 = lt bool v198 v14
+	branch b80 b81 v199
 b80:
 	line "tile.staged" 31
-	v203 = mul i64 v198 v30
-	v204 = add i64 v203 v82
+	v200 = mul i64 v195 v30
+	v201 = add i64 v200 v82
 	line "tile.staged" 29
-	checkindex v204 v87
-	v205 = mul i64 v204 v83
-	v206 = add i64 v205 v99
+	checkindex v201 v87
+	v202 = mul i64 v201 v83
+	v203 = add i64 v202 v99
 	line "tile.store" 99
-	v207 = load u64 p5 v206
+	v204 = load u64 p5 v203
 	line "tile.store" 97
-	checkindex v201 v2
-	store p0 v201 v207
+	checkindex v198 v2
+	store p0 v198 v204
 	jump b82
 b81:
 	jump b82
 b82:
-	v208 = add i64 v198 v1
-	v209 = lt bool v208 v30
-	branch b83 b84 v209
+	v205 = add i64 v195 v1
+	v206 = lt bool v205 v30
+	branch b83 b84 v206
 b83:
 	line "tile.store" 75
-	jump b79 v208
+	jump b79 v205
 b84:
 	jump b85
 b85:
 	jump b86
 b86:
-	line "scanTiles" 188
+	line "scanTiles" 184
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[uint64](chunk, 0)
@@ -8946,26 +5720,26 @@ b28:
 	v86 = rem u32 v9 v80
 	v87 = const i64 256
 	v88 = convert i64 v9
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v88 v87
 	v89 = mul i64 v88 v83
 	jump b29 v61 v19
 b29:
 	v90 = phi i64
 	v91 = phi f32
-	line "totalOf" 17
+	line "totalOf" 15
 	v92 = add i64 v90 v1
 	v93 = lt bool v92 v30
 	branch b30 b31 v93
 b30:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v92 v30
 	v94 = mul i64 v92 v5
 	v95 = add i64 v89 v94
 	v96 = load f32 p5 v95
-	line "totalOf" 26
+	line "totalOf" 24
 	v97 = add f32 v91 v96
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b29 v92 v97
 b31:
 	line "tile.sumUp" 43
@@ -9076,404 +5850,400 @@ b46:
 	v138 = mul i64 v137 v5
 	v139 = add i64 v138 v132
 	v140 = load f32 p5 v139
-	v141 = const i64 60
-	v142 = const i64 18556
+	v141 = const i64 18556
 	line "bounds.within" 53
-	v143 = load f32 p5 v142
+	v142 = load f32 p5 v141
 	line "bounds.sumAt" 24
-	v144 = add f32 v27 v140
-	v145 = const bool true
+	v143 = add f32 v27 v140
 	line "bounds.sumAt" 40
-	v146 = le bool v140 v143
-	v147 = lt bool v131 v144
-	v148 = const bool false
-	branch b47 b48 v146
+	v144 = lt bool v131 v143
+	v145 = le bool v140 v142
+	branch b47 b48 v145
 b47:
-	jump b49 v147
+	jump b49 v131
 b48:
-	jump b49 v148
+	jump b49 v143
 b49:
-	v149 = phi bool
-	line "bounds.sumAt" 53
-	v150 = le bool v143 v140
-	v151 = lt bool v144 v131
-	branch b50 b51 v150
+	v146 = phi f32
+	line "bounds.sumAt" 38
+	branch b50 b51 v144
 b50:
-	jump b52 v151
+	jump b52 v146
 b51:
-	jump b52 v148
+	jump b52 v143
 b52:
-	v152 = phi bool
-	line "bounds.sumAt" 65
+	v147 = phi f32
+	line "bounds.sumAt" 58
+	v148 = lt bool v147 v131
+	v149 = le bool v142 v140
 	branch b53 b54 v149
 b53:
-	jump b55 v145
+	jump b55 v131
 b54:
-	jump b55 v152
+	jump b55 v147
 b55:
-	v153 = phi bool
-	line "bounds.sumAt" 63
-	branch b56 b57 v153
+	v150 = phi f32
+	line "bounds.sumAt" 56
+	branch b56 b57 v148
 b56:
-	jump b58 v131
+	jump b58 v150
 b57:
-	jump b58 v144
+	jump b58 v147
 b58:
-	v154 = phi f32
+	v151 = phi f32
 	line "bounds.within" 34
 	branch b59 b60 v133
 b59:
 	jump b61 v27
 b60:
-	jump b61 v154
+	jump b61 v151
 b61:
-	v155 = phi f32
-	v156 = const u32 15
+	v152 = phi f32
+	v153 = const u32 15
 	line "bounds.within" 60
-	v157 = eq bool v81 v156
-	v158 = mul i64 v82 v5
-	v159 = add i64 v158 v132
-	v160 = load f32 p5 v159
-	v161 = load f32 p5 v142
+	v154 = eq bool v81 v153
+	v155 = mul i64 v82 v5
+	v156 = add i64 v155 v132
+	v157 = load f32 p5 v156
+	v158 = load f32 p5 v141
 	line "bounds.sumAt" 24
-	v162 = add f32 v27 v160
+	v159 = add f32 v27 v157
 	line "bounds.sumAt" 40
-	v163 = le bool v160 v161
-	v164 = lt bool v131 v162
-	branch b62 b63 v163
+	v160 = lt bool v131 v159
+	v161 = le bool v157 v158
+	branch b62 b63 v161
 b62:
-	jump b64 v164
+	jump b64 v131
 b63:
-	jump b64 v148
+	jump b64 v159
 b64:
-	v165 = phi bool
-	line "bounds.sumAt" 53
-	v166 = le bool v161 v160
-	v167 = lt bool v162 v131
-	branch b65 b66 v166
+	v162 = phi f32
+	line "bounds.sumAt" 38
+	branch b65 b66 v160
 b65:
-	jump b67 v167
+	jump b67 v162
 b66:
-	jump b67 v148
+	jump b67 v159
 b67:
-	v168 = phi bool
-	line "bounds.sumAt" 65
+	v163 = phi f32
+	line "bounds.sumAt" 58
+	v164 = lt bool v163 v131
+	v165 = le bool v158 v157
 	branch b68 b69 v165
 b68:
-	jump b70 v145
+	jump b70 v131
 b69:
-	jump b70 v168
+	jump b70 v163
 b70:
-	v169 = phi bool
-	line "bounds.sumAt" 63
-	branch b71 b72 v169
+	v166 = phi f32
+	line "bounds.sumAt" 56
+	branch b71 b72 v164
 b71:
-	jump b73 v131
+	jump b73 v166
 b72:
-	jump b73 v162
+	jump b73 v163
 b73:
-	v170 = phi f32
+	v167 = phi f32
 	line "bounds.within" 58
-	branch b74 b75 v157
+	branch b74 b75 v154
 b74:
 	jump b76 v131
 b75:
-	jump b76 v170
+	jump b76 v167
 b76:
-	v171 = phi f32
+	v168 = phi f32
 	line "bounds.within" 36
-	v172 = eq bool v86 v117
-	v173 = add u32 v86 v134
-	v174 = rem u32 v173 v80
-	v175 = convert i64 v174
+	v169 = eq bool v86 v117
+	v170 = add u32 v86 v134
+	v171 = rem u32 v170 v80
+	v172 = convert i64 v171
 	line "bounds.within" 46
-	checkindex v175 v30
-	v176 = mul i64 v175 v5
-	v177 = add i64 v85 v176
-	v178 = load f32 p5 v177
-	v179 = const i64 17468
+	checkindex v172 v30
+	v173 = mul i64 v172 v5
+	v174 = add i64 v85 v173
+	v175 = load f32 p5 v174
+	v176 = const i64 17468
 	line "bounds.within" 53
-	v180 = add i64 v84 v179
-	v181 = load f32 p5 v180
+	v177 = add i64 v84 v176
+	v178 = load f32 p5 v177
 	line "bounds.sumAt" 24
-	v182 = add f32 v155 v178
+	v179 = add f32 v152 v175
 	line "bounds.sumAt" 40
-	v183 = le bool v178 v181
-	v184 = lt bool v171 v182
-	branch b77 b78 v183
+	v180 = lt bool v168 v179
+	v181 = le bool v175 v178
+	branch b77 b78 v181
 b77:
-	jump b79 v184
+	jump b79 v168
 b78:
-	jump b79 v148
+	jump b79 v179
 b79:
-	v185 = phi bool
-	line "bounds.sumAt" 53
-	v186 = le bool v181 v178
-	v187 = lt bool v182 v171
-	branch b80 b81 v186
+	v182 = phi f32
+	line "bounds.sumAt" 38
+	branch b80 b81 v180
 b80:
-	jump b82 v187
+	jump b82 v182
 b81:
-	jump b82 v148
+	jump b82 v179
 b82:
-	v188 = phi bool
-	line "bounds.sumAt" 65
+	v183 = phi f32
+	line "bounds.sumAt" 58
+	v184 = lt bool v183 v168
+	v185 = le bool v178 v175
 	branch b83 b84 v185
 b83:
-	jump b85 v145
+	jump b85 v168
 b84:
-	jump b85 v188
+	jump b85 v183
 b85:
-	v189 = phi bool
-	line "bounds.sumAt" 63
-	branch b86 b87 v189
+	v186 = phi f32
+	line "bounds.sumAt" 56
+	branch b86 b87 v184
 b86:
-	jump b88 v171
+	jump b88 v186
 b87:
-	jump b88 v182
+	jump b88 v183
 b88:
-	v190 = phi f32
+	v187 = phi f32
 	line "bounds.within" 34
-	branch b89 b90 v172
+	branch b89 b90 v169
 b89:
-	jump b91 v155
+	jump b91 v152
 b90:
-	jump b91 v190
+	jump b91 v187
 b91:
-	v191 = phi f32
+	v188 = phi f32
 	line "bounds.within" 60
-	v192 = eq bool v86 v156
-	v193 = load f32 p5 v100
-	v194 = load f32 p5 v180
+	v189 = eq bool v86 v153
+	v190 = load f32 p5 v100
+	v191 = load f32 p5 v177
 	line "bounds.sumAt" 24
-	v195 = add f32 v155 v193
+	v192 = add f32 v152 v190
 	line "bounds.sumAt" 40
-	v196 = le bool v193 v194
-	v197 = lt bool v171 v195
-	branch b92 b93 v196
+	v193 = lt bool v168 v192
+	v194 = le bool v190 v191
+	branch b92 b93 v194
 b92:
-	jump b94 v197
+	jump b94 v168
 b93:
-	jump b94 v148
+	jump b94 v192
 b94:
-	v198 = phi bool
-	line "bounds.sumAt" 53
-	v199 = le bool v194 v193
-	v200 = lt bool v195 v171
-	branch b95 b96 v199
+	v195 = phi f32
+	line "bounds.sumAt" 38
+	branch b95 b96 v193
 b95:
-	jump b97 v200
+	jump b97 v195
 b96:
-	jump b97 v148
+	jump b97 v192
 b97:
-	v201 = phi bool
-	line "bounds.sumAt" 65
+	v196 = phi f32
+	line "bounds.sumAt" 58
+	v197 = lt bool v196 v168
+	v198 = le bool v191 v190
 	branch b98 b99 v198
 b98:
-	jump b100 v145
+	jump b100 v168
 b99:
-	jump b100 v201
+	jump b100 v196
 b100:
-	v202 = phi bool
-	line "bounds.sumAt" 63
-	branch b101 b102 v202
+	v199 = phi f32
+	line "bounds.sumAt" 56
+	branch b101 b102 v197
 b101:
-	jump b103 v171
+	jump b103 v199
 b102:
-	jump b103 v195
+	jump b103 v196
 b103:
-	v203 = phi f32
+	v200 = phi f32
 	line "bounds.within" 58
-	branch b104 b105 v192
+	branch b104 b105 v189
 b104:
-	jump b106 v171
+	jump b106 v168
 b105:
-	jump b106 v203
+	jump b106 v200
 b106:
-	v204 = phi f32
+	v201 = phi f32
 	jump b107 v61 v19
 b107:
-	v205 = phi i64
-	v206 = phi f32
-	line "accumulate" 19
-	v207 = add i64 v205 v1
-	v208 = lt bool v207 v30
-	branch b108 b109 v208
+	v202 = phi i64
+	v203 = phi f32
+	line "totalOf" 15
+	v204 = add i64 v202 v1
+	v205 = lt bool v204 v30
+	branch b108 b109 v205
 b108:
-	line "accumulate" 24
-	checkindex v207 v30
-	v209 = mul i64 v207 v5
-	v210 = add i64 v89 v209
-	v211 = load f32 p5 v210
-	line "accumulate" 27
-	v212 = add f32 v206 v211
-	line "accumulate" 31
-	store p5 v210 v212
-	line "accumulate" 21
-	jump b107 v207 v212
+	line "totalOf" 21
+	checkindex v204 v30
+	v206 = mul i64 v204 v5
+	v207 = add i64 v89 v206
+	v208 = load f32 p5 v207
+	line "totalOf" 24
+	v209 = add f32 v203 v208
+	line "totalOf" 18
+	jump b107 v204 v209
 b109:
-	line "scanRun" 28
-	v213 = add i64 v89 v141
-	v214 = load f32 p5 v213
-	jump b110 v61 v191
+	jump b110 v61 v19 v188
 b110:
-	v215 = phi i64
-	v216 = phi f32
-	line "scanRun" 26
-	v217 = add i64 v215 v1
-	v218 = lt bool v217 v30
-	branch b111 b130 v218
+	v210 = phi i64
+	v211 = phi f32
+	v212 = phi f32
+	line "scanRun" 32
+	v213 = add i64 v210 v1
+	v214 = lt bool v213 v30
+	branch b111 b130 v214
 b111:
-	line "scanRun" 36
-	checkindex v217 v30
-	v219 = mul i64 v217 v5
-	v220 = add i64 v89 v219
-	v221 = load f32 p5 v220
-	line "scanRun" 43
-	v222 = eq bool v217 v29
+	line "scanRun" 39
+	checkindex v213 v30
+	v215 = mul i64 v213 v5
+	v216 = add i64 v89 v215
+	v217 = load f32 p5 v216
+	line "scanRun" 42
+	v218 = add f32 v211 v217
+	line "scanRun" 49
+	v219 = eq bool v213 v29
 	line "bounds.sumAt" 24
-	v223 = add f32 v191 v221
+	v220 = add f32 v188 v218
 	line "bounds.sumAt" 40
-	v224 = le bool v221 v214
-	v225 = lt bool v204 v223
-	branch b112 b113 v224
+	v221 = lt bool v201 v220
+	v222 = le bool v218 v203
+	branch b112 b113 v222
 b112:
-	jump b114 v225
+	jump b114 v201
 b113:
-	jump b114 v148
+	jump b114 v220
 b114:
-	v226 = phi bool
-	line "bounds.sumAt" 53
-	v227 = le bool v214 v221
-	v228 = lt bool v223 v204
-	branch b115 b116 v227
+	v223 = phi f32
+	line "bounds.sumAt" 38
+	branch b115 b116 v221
 b115:
-	jump b117 v228
+	jump b117 v223
 b116:
-	jump b117 v148
+	jump b117 v220
 b117:
-	v229 = phi bool
-	line "bounds.sumAt" 65
+	v224 = phi f32
+	line "bounds.sumAt" 58
+	v225 = lt bool v224 v201
+	v226 = le bool v203 v218
 	branch b118 b119 v226
 b118:
-	jump b120 v145
+	jump b120 v201
 b119:
-	jump b120 v229
+	jump b120 v224
 b120:
-	v230 = phi bool
-	line "bounds.sumAt" 63
-	branch b121 b122 v230
+	v227 = phi f32
+	line "bounds.sumAt" 56
+	branch b121 b122 v225
 b121:
-	jump b123 v204
+	jump b123 v227
 b122:
-	jump b123 v223
+	jump b123 v224
 b123:
-	v231 = phi f32
-	line "scanRun" 41
-	branch b124 b125 v222
+	v228 = phi f32
+	line "scanRun" 47
+	branch b124 b125 v219
 b124:
-	jump b126 v204
+	jump b126 v201
 b125:
-	jump b126 v231
+	jump b126 v228
 b126:
-	v232 = phi f32
-	line "scanRun" 59
+	v229 = phi f32
+	line "scanRun" 65
 	branch b127 b128 v7
 b127:
-	jump b129 v232
+	jump b129 v229
 b128:
-	jump b129 v216
+	jump b129 v212
 b129:
-	v233 = phi f32
-	line "scanRun" 56
-	store p5 v220 v233
-	line "scanRun" 33
-	jump b110 v217 v232
+	v230 = phi f32
+	line "scanRun" 62
+	store p5 v216 v230
+	line "scanRun" 36
+	jump b110 v213 v218 v229
 b130:
-	line "scanTiles" 183
+	line "scanTiles" 179
 	barrier
 	line "isWhole" 27
 	branch b131 b132 v32
 b131:
-	v234 = const i64 -4096
+	v231 = const i64 -4096
 	line "isWhole" 35
-	v235 = add i64 v2 v234
-	v236 = le bool v17 v235
-	jump b133 v236
+	v232 = add i64 v2 v231
+	v233 = le bool v17 v232
+	jump b133 v233
 b132:
-	jump b133 v148
+	v234 = const bool false
+	jump b133 v234
 b133:
-	v237 = phi bool
+	v235 = phi bool
 	line "tile.store" 46
-	branch b134 b138 v237
+	branch b134 b138 v235
 b134:
 	jump b135 v0
 b135:
-	v238 = phi i64
+	v236 = phi i64
 	line "tile.store" 59
-	v239 = add i64 v17 v88
-	v240 = mul i64 v238 v87
-	v241 = add i64 v239 v240
+	v237 = add i64 v17 v88
+	v238 = mul i64 v236 v87
+	v239 = add i64 v237 v238
 	line "tile.staged" 31
-	v242 = mul i64 v238 v30
-	v243 = add i64 v242 v82
+	v240 = mul i64 v236 v30
+	v241 = add i64 v240 v82
 	line "tile.staged" 29
-	checkindex v243 v87
-	v244 = mul i64 v243 v83
-	v245 = add i64 v244 v99
+	checkindex v241 v87
+	v242 = mul i64 v241 v83
+	v243 = add i64 v242 v99
 	line "tile.store" 67
-	v246 = load f32 p5 v245
+	v244 = load f32 p5 v243
 	line "tile.store" 57
-	checkindex v241 v2
-	store p0 v241 v246
-	v247 = add i64 v238 v1
-	v248 = lt bool v247 v30
-	branch b136 b137 v248
+	checkindex v239 v2
+	store p0 v239 v244
+	v245 = add i64 v236 v1
+	v246 = lt bool v245 v30
+	branch b136 b137 v246
 b136:
 	line "tile.store" 51
-	jump b135 v247
+	jump b135 v245
 b137:
 	jump b145
 b138:
 	jump b139 v0
 b139:
-	v249 = phi i64
+	v247 = phi i64
 	line "tile.store" 83
-	v250 = add i64 v17 v88
-	v251 = mul i64 v249 v87
-	v252 = add i64 v250 v251
+	v248 = add i64 v17 v88
+	v249 = mul i64 v247 v87
+	v250 = add i64 v248 v249
 	line "tile.store" 92
-	v253 = lt bool v252 v14
-	branch b140 b141 v253
+	v251 = lt bool v250 v14
+	branch b140 b141 v251
 b140:
 	line "tile.staged" 31
-	v254 = mul i64 v249 v30
-	v255 = add i64 v254 v82
+	v252 = mul i64 v247 v30
+	v253 = add i64 v252 v82
 	line "tile.staged" 29
-	checkindex v255 v87
-	v256 = mul i64 v255 v83
-	v257 = add i64 v256 v99
+	checkindex v253 v87
+	v254 = mul i64 v253 v83
+	v255 = add i64 v254 v99
 	line "tile.store" 99
-	v258 = load f32 p5 v257
+	v256 = load f32 p5 v255
 	line "tile.store" 97
-	checkindex v252 v2
-	store p0 v252 v258
+	checkindex v250 v2
+	store p0 v250 v256
 	jump b142
 b141:
 	jump b142
 b142:
-	v259 = add i64 v249 v1
-	v260 = lt bool v259 v30
-	branch b143 b144 v260
+	v257 = add i64 v247 v1
+	v258 = lt bool v257 v30
+	branch b143 b144 v258
 b143:
 	line "tile.store" 75
-	jump b139 v259
+	jump b139 v257
 b144:
 	jump b145
 b145:
 	jump b146
 b146:
-	line "scanTiles" 188
+	line "scanTiles" 184
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[float32](chunk, 0)
@@ -9694,26 +6464,26 @@ b28:
 	v86 = rem u32 v8 v80
 	v87 = const i64 256
 	v88 = convert i64 v8
-	line "tile.sumUp" 54
+	line "tile.sumUp" 53
 	checkindex v88 v87
 	v89 = mul i64 v88 v83
 	jump b29 v61 v19
 b29:
 	v90 = phi i64
 	v91 = phi f64
-	line "totalOf" 17
+	line "totalOf" 15
 	v92 = add i64 v90 v1
 	v93 = lt bool v92 v30
 	branch b30 b31 v93
 b30:
-	line "totalOf" 23
+	line "totalOf" 21
 	checkindex v92 v30
 	v94 = mul i64 v92 v10
 	v95 = add i64 v89 v94
 	v96 = load f64 p5 v95
-	line "totalOf" 26
+	line "totalOf" 24
 	v97 = add f64 v91 v96
-	line "totalOf" 20
+	line "totalOf" 18
 	jump b29 v92 v97
 b31:
 	line "tile.sumUp" 43
@@ -9824,404 +6594,400 @@ b46:
 	v138 = mul i64 v137 v10
 	v139 = add i64 v138 v132
 	v140 = load f64 p5 v139
-	v141 = const i64 120
-	v142 = const i64 37112
+	v141 = const i64 37112
 	line "bounds.within" 53
-	v143 = load f64 p5 v142
+	v142 = load f64 p5 v141
 	line "bounds.sumAt" 24
-	v144 = add f64 v27 v140
-	v145 = const bool true
+	v143 = add f64 v27 v140
 	line "bounds.sumAt" 40
-	v146 = le bool v140 v143
-	v147 = lt bool v131 v144
-	v148 = const bool false
-	branch b47 b48 v146
+	v144 = lt bool v131 v143
+	v145 = le bool v140 v142
+	branch b47 b48 v145
 b47:
-	jump b49 v147
+	jump b49 v131
 b48:
-	jump b49 v148
+	jump b49 v143
 b49:
-	v149 = phi bool
-	line "bounds.sumAt" 53
-	v150 = le bool v143 v140
-	v151 = lt bool v144 v131
-	branch b50 b51 v150
+	v146 = phi f64
+	line "bounds.sumAt" 38
+	branch b50 b51 v144
 b50:
-	jump b52 v151
+	jump b52 v146
 b51:
-	jump b52 v148
+	jump b52 v143
 b52:
-	v152 = phi bool
-	line "bounds.sumAt" 65
+	v147 = phi f64
+	line "bounds.sumAt" 58
+	v148 = lt bool v147 v131
+	v149 = le bool v142 v140
 	branch b53 b54 v149
 b53:
-	jump b55 v145
+	jump b55 v131
 b54:
-	jump b55 v152
+	jump b55 v147
 b55:
-	v153 = phi bool
-	line "bounds.sumAt" 63
-	branch b56 b57 v153
+	v150 = phi f64
+	line "bounds.sumAt" 56
+	branch b56 b57 v148
 b56:
-	jump b58 v131
+	jump b58 v150
 b57:
-	jump b58 v144
+	jump b58 v147
 b58:
-	v154 = phi f64
+	v151 = phi f64
 	line "bounds.within" 34
 	branch b59 b60 v133
 b59:
 	jump b61 v27
 b60:
-	jump b61 v154
+	jump b61 v151
 b61:
-	v155 = phi f64
-	v156 = const u32 15
+	v152 = phi f64
+	v153 = const u32 15
 	line "bounds.within" 60
-	v157 = eq bool v81 v156
-	v158 = mul i64 v82 v10
-	v159 = add i64 v158 v132
-	v160 = load f64 p5 v159
-	v161 = load f64 p5 v142
+	v154 = eq bool v81 v153
+	v155 = mul i64 v82 v10
+	v156 = add i64 v155 v132
+	v157 = load f64 p5 v156
+	v158 = load f64 p5 v141
 	line "bounds.sumAt" 24
-	v162 = add f64 v27 v160
+	v159 = add f64 v27 v157
 	line "bounds.sumAt" 40
-	v163 = le bool v160 v161
-	v164 = lt bool v131 v162
-	branch b62 b63 v163
+	v160 = lt bool v131 v159
+	v161 = le bool v157 v158
+	branch b62 b63 v161
 b62:
-	jump b64 v164
+	jump b64 v131
 b63:
-	jump b64 v148
+	jump b64 v159
 b64:
-	v165 = phi bool
-	line "bounds.sumAt" 53
-	v166 = le bool v161 v160
-	v167 = lt bool v162 v131
-	branch b65 b66 v166
+	v162 = phi f64
+	line "bounds.sumAt" 38
+	branch b65 b66 v160
 b65:
-	jump b67 v167
+	jump b67 v162
 b66:
-	jump b67 v148
+	jump b67 v159
 b67:
-	v168 = phi bool
-	line "bounds.sumAt" 65
+	v163 = phi f64
+	line "bounds.sumAt" 58
+	v164 = lt bool v163 v131
+	v165 = le bool v158 v157
 	branch b68 b69 v165
 b68:
-	jump b70 v145
+	jump b70 v131
 b69:
-	jump b70 v168
+	jump b70 v163
 b70:
-	v169 = phi bool
-	line "bounds.sumAt" 63
-	branch b71 b72 v169
+	v166 = phi f64
+	line "bounds.sumAt" 56
+	branch b71 b72 v164
 b71:
-	jump b73 v131
+	jump b73 v166
 b72:
-	jump b73 v162
+	jump b73 v163
 b73:
-	v170 = phi f64
+	v167 = phi f64
 	line "bounds.within" 58
-	branch b74 b75 v157
+	branch b74 b75 v154
 b74:
 	jump b76 v131
 b75:
-	jump b76 v170
+	jump b76 v167
 b76:
-	v171 = phi f64
+	v168 = phi f64
 	line "bounds.within" 36
-	v172 = eq bool v86 v117
-	v173 = add u32 v86 v134
-	v174 = rem u32 v173 v80
-	v175 = convert i64 v174
+	v169 = eq bool v86 v117
+	v170 = add u32 v86 v134
+	v171 = rem u32 v170 v80
+	v172 = convert i64 v171
 	line "bounds.within" 46
-	checkindex v175 v30
-	v176 = mul i64 v175 v10
-	v177 = add i64 v85 v176
-	v178 = load f64 p5 v177
-	v179 = const i64 34936
+	checkindex v172 v30
+	v173 = mul i64 v172 v10
+	v174 = add i64 v85 v173
+	v175 = load f64 p5 v174
+	v176 = const i64 34936
 	line "bounds.within" 53
-	v180 = add i64 v84 v179
-	v181 = load f64 p5 v180
+	v177 = add i64 v84 v176
+	v178 = load f64 p5 v177
 	line "bounds.sumAt" 24
-	v182 = add f64 v155 v178
+	v179 = add f64 v152 v175
 	line "bounds.sumAt" 40
-	v183 = le bool v178 v181
-	v184 = lt bool v171 v182
-	branch b77 b78 v183
+	v180 = lt bool v168 v179
+	v181 = le bool v175 v178
+	branch b77 b78 v181
 b77:
-	jump b79 v184
+	jump b79 v168
 b78:
-	jump b79 v148
+	jump b79 v179
 b79:
-	v185 = phi bool
-	line "bounds.sumAt" 53
-	v186 = le bool v181 v178
-	v187 = lt bool v182 v171
-	branch b80 b81 v186
+	v182 = phi f64
+	line "bounds.sumAt" 38
+	branch b80 b81 v180
 b80:
-	jump b82 v187
+	jump b82 v182
 b81:
-	jump b82 v148
+	jump b82 v179
 b82:
-	v188 = phi bool
-	line "bounds.sumAt" 65
+	v183 = phi f64
+	line "bounds.sumAt" 58
+	v184 = lt bool v183 v168
+	v185 = le bool v178 v175
 	branch b83 b84 v185
 b83:
-	jump b85 v145
+	jump b85 v168
 b84:
-	jump b85 v188
+	jump b85 v183
 b85:
-	v189 = phi bool
-	line "bounds.sumAt" 63
-	branch b86 b87 v189
+	v186 = phi f64
+	line "bounds.sumAt" 56
+	branch b86 b87 v184
 b86:
-	jump b88 v171
+	jump b88 v186
 b87:
-	jump b88 v182
+	jump b88 v183
 b88:
-	v190 = phi f64
+	v187 = phi f64
 	line "bounds.within" 34
-	branch b89 b90 v172
+	branch b89 b90 v169
 b89:
-	jump b91 v155
+	jump b91 v152
 b90:
-	jump b91 v190
+	jump b91 v187
 b91:
-	v191 = phi f64
+	v188 = phi f64
 	line "bounds.within" 60
-	v192 = eq bool v86 v156
-	v193 = load f64 p5 v100
-	v194 = load f64 p5 v180
+	v189 = eq bool v86 v153
+	v190 = load f64 p5 v100
+	v191 = load f64 p5 v177
 	line "bounds.sumAt" 24
-	v195 = add f64 v155 v193
+	v192 = add f64 v152 v190
 	line "bounds.sumAt" 40
-	v196 = le bool v193 v194
-	v197 = lt bool v171 v195
-	branch b92 b93 v196
+	v193 = lt bool v168 v192
+	v194 = le bool v190 v191
+	branch b92 b93 v194
 b92:
-	jump b94 v197
+	jump b94 v168
 b93:
-	jump b94 v148
+	jump b94 v192
 b94:
-	v198 = phi bool
-	line "bounds.sumAt" 53
-	v199 = le bool v194 v193
-	v200 = lt bool v195 v171
-	branch b95 b96 v199
+	v195 = phi f64
+	line "bounds.sumAt" 38
+	branch b95 b96 v193
 b95:
-	jump b97 v200
+	jump b97 v195
 b96:
-	jump b97 v148
+	jump b97 v192
 b97:
-	v201 = phi bool
-	line "bounds.sumAt" 65
+	v196 = phi f64
+	line "bounds.sumAt" 58
+	v197 = lt bool v196 v168
+	v198 = le bool v191 v190
 	branch b98 b99 v198
 b98:
-	jump b100 v145
+	jump b100 v168
 b99:
-	jump b100 v201
+	jump b100 v196
 b100:
-	v202 = phi bool
-	line "bounds.sumAt" 63
-	branch b101 b102 v202
+	v199 = phi f64
+	line "bounds.sumAt" 56
+	branch b101 b102 v197
 b101:
-	jump b103 v171
+	jump b103 v199
 b102:
-	jump b103 v195
+	jump b103 v196
 b103:
-	v203 = phi f64
+	v200 = phi f64
 	line "bounds.within" 58
-	branch b104 b105 v192
+	branch b104 b105 v189
 b104:
-	jump b106 v171
+	jump b106 v168
 b105:
-	jump b106 v203
+	jump b106 v200
 b106:
-	v204 = phi f64
+	v201 = phi f64
 	jump b107 v61 v19
 b107:
-	v205 = phi i64
-	v206 = phi f64
-	line "accumulate" 19
-	v207 = add i64 v205 v1
-	v208 = lt bool v207 v30
-	branch b108 b109 v208
+	v202 = phi i64
+	v203 = phi f64
+	line "totalOf" 15
+	v204 = add i64 v202 v1
+	v205 = lt bool v204 v30
+	branch b108 b109 v205
 b108:
-	line "accumulate" 24
-	checkindex v207 v30
-	v209 = mul i64 v207 v10
-	v210 = add i64 v89 v209
-	v211 = load f64 p5 v210
-	line "accumulate" 27
-	v212 = add f64 v206 v211
-	line "accumulate" 31
-	store p5 v210 v212
-	line "accumulate" 21
-	jump b107 v207 v212
+	line "totalOf" 21
+	checkindex v204 v30
+	v206 = mul i64 v204 v10
+	v207 = add i64 v89 v206
+	v208 = load f64 p5 v207
+	line "totalOf" 24
+	v209 = add f64 v203 v208
+	line "totalOf" 18
+	jump b107 v204 v209
 b109:
-	line "scanRun" 28
-	v213 = add i64 v89 v141
-	v214 = load f64 p5 v213
-	jump b110 v61 v191
+	jump b110 v61 v19 v188
 b110:
-	v215 = phi i64
-	v216 = phi f64
-	line "scanRun" 26
-	v217 = add i64 v215 v1
-	v218 = lt bool v217 v30
-	branch b111 b130 v218
+	v210 = phi i64
+	v211 = phi f64
+	v212 = phi f64
+	line "scanRun" 32
+	v213 = add i64 v210 v1
+	v214 = lt bool v213 v30
+	branch b111 b130 v214
 b111:
-	line "scanRun" 36
-	checkindex v217 v30
-	v219 = mul i64 v217 v10
-	v220 = add i64 v89 v219
-	v221 = load f64 p5 v220
-	line "scanRun" 43
-	v222 = eq bool v217 v29
+	line "scanRun" 39
+	checkindex v213 v30
+	v215 = mul i64 v213 v10
+	v216 = add i64 v89 v215
+	v217 = load f64 p5 v216
+	line "scanRun" 42
+	v218 = add f64 v211 v217
+	line "scanRun" 49
+	v219 = eq bool v213 v29
 	line "bounds.sumAt" 24
-	v223 = add f64 v191 v221
+	v220 = add f64 v188 v218
 	line "bounds.sumAt" 40
-	v224 = le bool v221 v214
-	v225 = lt bool v204 v223
-	branch b112 b113 v224
+	v221 = lt bool v201 v220
+	v222 = le bool v218 v203
+	branch b112 b113 v222
 b112:
-	jump b114 v225
+	jump b114 v201
 b113:
-	jump b114 v148
+	jump b114 v220
 b114:
-	v226 = phi bool
-	line "bounds.sumAt" 53
-	v227 = le bool v214 v221
-	v228 = lt bool v223 v204
-	branch b115 b116 v227
+	v223 = phi f64
+	line "bounds.sumAt" 38
+	branch b115 b116 v221
 b115:
-	jump b117 v228
+	jump b117 v223
 b116:
-	jump b117 v148
+	jump b117 v220
 b117:
-	v229 = phi bool
-	line "bounds.sumAt" 65
+	v224 = phi f64
+	line "bounds.sumAt" 58
+	v225 = lt bool v224 v201
+	v226 = le bool v203 v218
 	branch b118 b119 v226
 b118:
-	jump b120 v145
+	jump b120 v201
 b119:
-	jump b120 v229
+	jump b120 v224
 b120:
-	v230 = phi bool
-	line "bounds.sumAt" 63
-	branch b121 b122 v230
+	v227 = phi f64
+	line "bounds.sumAt" 56
+	branch b121 b122 v225
 b121:
-	jump b123 v204
+	jump b123 v227
 b122:
-	jump b123 v223
+	jump b123 v224
 b123:
-	v231 = phi f64
-	line "scanRun" 41
-	branch b124 b125 v222
+	v228 = phi f64
+	line "scanRun" 47
+	branch b124 b125 v219
 b124:
-	jump b126 v204
+	jump b126 v201
 b125:
-	jump b126 v231
+	jump b126 v228
 b126:
-	v232 = phi f64
-	line "scanRun" 59
+	v229 = phi f64
+	line "scanRun" 65
 	branch b127 b128 v6
 b127:
-	jump b129 v232
+	jump b129 v229
 b128:
-	jump b129 v216
+	jump b129 v212
 b129:
-	v233 = phi f64
-	line "scanRun" 56
-	store p5 v220 v233
-	line "scanRun" 33
-	jump b110 v217 v232
+	v230 = phi f64
+	line "scanRun" 62
+	store p5 v216 v230
+	line "scanRun" 36
+	jump b110 v213 v218 v229
 b130:
-	line "scanTiles" 183
+	line "scanTiles" 179
 	barrier
 	line "isWhole" 27
 	branch b131 b132 v32
 b131:
-	v234 = const i64 -4096
+	v231 = const i64 -4096
 	line "isWhole" 35
-	v235 = add i64 v2 v234
-	v236 = le bool v17 v235
-	jump b133 v236
+	v232 = add i64 v2 v231
+	v233 = le bool v17 v232
+	jump b133 v233
 b132:
-	jump b133 v148
+	v234 = const bool false
+	jump b133 v234
 b133:
-	v237 = phi bool
+	v235 = phi bool
 	line "tile.store" 46
-	branch b134 b138 v237
+	branch b134 b138 v235
 b134:
 	jump b135 v0
 b135:
-	v238 = phi i64
+	v236 = phi i64
 	line "tile.store" 59
-	v239 = add i64 v17 v88
-	v240 = mul i64 v238 v87
-	v241 = add i64 v239 v240
+	v237 = add i64 v17 v88
+	v238 = mul i64 v236 v87
+	v239 = add i64 v237 v238
 	line "tile.staged" 31
-	v242 = mul i64 v238 v30
-	v243 = add i64 v242 v82
+	v240 = mul i64 v236 v30
+	v241 = add i64 v240 v82
 	line "tile.staged" 29
-	checkindex v243 v87
-	v244 = mul i64 v243 v83
-	v245 = add i64 v244 v99
+	checkindex v241 v87
+	v242 = mul i64 v241 v83
+	v243 = add i64 v242 v99
 	line "tile.store" 67
-	v246 = load f64 p5 v245
+	v244 = load f64 p5 v243
 	line "tile.store" 57
-	checkindex v241 v2
-	store p0 v241 v246
-	v247 = add i64 v238 v1
-	v248 = lt bool v247 v30
-	branch b136 b137 v248
+	checkindex v239 v2
+	store p0 v239 v244
+	v245 = add i64 v236 v1
+	v246 = lt bool v245 v30
+	branch b136 b137 v246
 b136:
 	line "tile.store" 51
-	jump b135 v247
+	jump b135 v245
 b137:
 	jump b145
 b138:
 	jump b139 v0
 b139:
-	v249 = phi i64
+	v247 = phi i64
 	line "tile.store" 83
-	v250 = add i64 v17 v88
-	v251 = mul i64 v249 v87
-	v252 = add i64 v250 v251
+	v248 = add i64 v17 v88
+	v249 = mul i64 v247 v87
+	v250 = add i64 v248 v249
 	line "tile.store" 92
-	v253 = lt bool v252 v14
-	branch b140 b141 v253
+	v251 = lt bool v250 v14
+	branch b140 b141 v251
 b140:
 	line "tile.staged" 31
-	v254 = mul i64 v249 v30
-	v255 = add i64 v254 v82
+	v252 = mul i64 v247 v30
+	v253 = add i64 v252 v82
 	line "tile.staged" 29
-	checkindex v255 v87
-	v256 = mul i64 v255 v83
-	v257 = add i64 v256 v99
+	checkindex v253 v87
+	v254 = mul i64 v253 v83
+	v255 = add i64 v254 v99
 	line "tile.store" 99
-	v258 = load f64 p5 v257
+	v256 = load f64 p5 v255
 	line "tile.store" 97
-	checkindex v252 v2
-	store p0 v252 v258
+	checkindex v250 v2
+	store p0 v250 v256
 	jump b142
 b141:
 	jump b142
 b142:
-	v259 = add i64 v249 v1
-	v260 = lt bool v259 v30
-	branch b143 b144 v260
+	v257 = add i64 v247 v1
+	v258 = lt bool v257 v30
+	branch b143 b144 v258
 b143:
 	line "tile.store" 75
-	jump b139 v259
+	jump b139 v257
 b144:
 	jump b145
 b145:
 	jump b146
 b146:
-	line "scanTiles" 188
+	line "scanTiles" 184
 	return
 `, func(chunk *abi.Chunk) {
 			dst := abi.Slice[float64](chunk, 0)
@@ -10242,138 +7008,37 @@ b146:
 // _totalRunsRow runs totalRuns along a row.
 //
 //line braid_gen.go:1
-func _totalRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+func _totalRunsRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	/*line ../internal/library/count.go:57*/ v2 := r.Args[2].Extents[0] == 0
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
-	/*line runs.go:44*/ for ; j < end; j++ {
-		var v7 int
-		var v24 E
-		var v25 E
-		var v26 E
-		var v27 E
-		var v28 E
-		var v29 E
-		var v30 E
-		var v31 E
-		var v32 E
-		var v33 E
-		var v34 E
-		var v35 E
-		var v36 E
-		var v37 E
-		var v38 E
-		var v39 E
-		var v8 E
-		var v9 E
-		var v10 E
-		var v11 E
-		var v12 E
-		var v13 E
-		var v14 E
-		var v15 E
-		var v16 E
-		var v17 E
-		var v18 E
-		var v19 E
-		var v20 E
-		var v21 E
-		var v22 E
-		var v23 E
-		/*line runs.go:44*/ v6 := j * 16
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v6 int
+		var v11 int
+		var v12 uint8
 		/*line ../internal/library/count.go:57*/ if v2 {
-			/*line runs.go:44*/ v7 = v1
+			/*line ../internal/library/count.go:57*/ v6 = v1
 		} else {
-			/*line ../internal/library/count.go:60*/ v7 = _row.Min(*_row.At[int](v3), v1)
+			/*line ../internal/library/count.go:60*/ v6 = _row.Min(*_row.At[int](v3), v1)
 		}
-		/*line runs.go:70*/ if v6+16 <= v7 {
-			/*line runs.go:71*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = *_row.At[E](v4 + j*(16*_row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
-		} else {
-			/*line runs.go:74*/ if v6 < v7 {
-				/*line runs.go:75*/ v24 = *_row.At[E](v4 + j*(16*_row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v24 = 0
-			}
-			/*line runs.go:74*/ if v6+1 < v7 {
-				/*line runs.go:75*/ v25 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]())
-			} else {
-				/*line runs.go:75*/ v25 = 0
-			}
-			/*line runs.go:74*/ if v6+2 < v7 {
-				/*line runs.go:75*/ v26 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v26 = 0
-			}
-			/*line runs.go:74*/ if v6+3 < v7 {
-				/*line runs.go:75*/ v27 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v27 = 0
-			}
-			/*line runs.go:74*/ if v6+4 < v7 {
-				/*line runs.go:75*/ v28 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v28 = 0
-			}
-			/*line runs.go:74*/ if v6+5 < v7 {
-				/*line runs.go:75*/ v29 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v29 = 0
-			}
-			/*line runs.go:74*/ if v6+6 < v7 {
-				/*line runs.go:75*/ v30 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v30 = 0
-			}
-			/*line runs.go:74*/ if v6+7 < v7 {
-				/*line runs.go:75*/ v31 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v31 = 0
-			}
-			/*line runs.go:74*/ if v6+8 < v7 {
-				/*line runs.go:75*/ v32 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v32 = 0
-			}
-			/*line runs.go:74*/ if v6+9 < v7 {
-				/*line runs.go:75*/ v33 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v33 = 0
-			}
-			/*line runs.go:74*/ if v6+10 < v7 {
-				/*line runs.go:75*/ v34 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v34 = 0
-			}
-			/*line runs.go:74*/ if v6+11 < v7 {
-				/*line runs.go:75*/ v35 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v35 = 0
-			}
-			/*line runs.go:74*/ if v6+12 < v7 {
-				/*line runs.go:75*/ v36 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v36 = 0
-			}
-			/*line runs.go:74*/ if v6+13 < v7 {
-				/*line runs.go:75*/ v37 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v37 = 0
-			}
-			/*line runs.go:74*/ if v6+14 < v7 {
-				/*line runs.go:75*/ v38 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v38 = 0
-			}
-			/*line runs.go:74*/ if v6+15 < v7 {
-				/*line runs.go:75*/ v39 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v39 = 0
-			}
-			/*line runs.go:75*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39
+		/*line runs.go:54*/ v7 := _row.Min(j*16, v6)
+		/*line runs.go:54*/ v8 := _row.Min(_row.Rounded((j+1)*16), v6)
+		/*line runs.go:54*/ if uint64(v8) > uint64(v1) {
+			return r.Fail(1, j, v8, v1)
 		}
-		/*line runs.go:45*/ *_row.At[E](v5 + j*_row.Size[E]()) = v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
+		/*line runs.go:54*/ if uint64(v7) > uint64(v8) {
+			return r.Fail(2, j, v7, v8)
+		}
+		/*line runs.go:54*/ v9 := v8 - v7
+		/*line runs.go:58*/ v10 := v4 + v7
+		/*line runs.go:58*/ v11, v12 = 0, 0
+		/*line runs.go:57*/ for v11 < v9 {
+			/*line runs.go:58*/ v13 := *_row.At[uint8](v10 + v11)
+			/*line runs.go:57*/ v11, v12 = v11+1, v12+v13
+		}
+		/*line runs.go:41*/ *_row.At[uint8](v5 + j*1) = v12
 	}
 	return j
 }
@@ -10381,139 +7046,37 @@ func _totalRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int
 // _totalRunsRow2 runs totalRuns along a row.
 //
 //line braid_gen.go:1
-func _totalRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
+func _totalRunsRow2[E uint16 | uint32 | uint64 | float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	/*line ../internal/library/count.go:57*/ v2 := r.Args[2].Extents[0] == 0
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
-	/*line runs.go:44*/ for ; j < end; j++ {
-		var v7 int
-		var v24 E
-		var v25 E
-		var v26 E
-		var v27 E
-		var v28 E
-		var v29 E
-		var v30 E
-		var v31 E
-		var v32 E
-		var v33 E
-		var v34 E
-		var v35 E
-		var v36 E
-		var v37 E
-		var v38 E
-		var v39 E
-		var v8 E
-		var v9 E
-		var v10 E
-		var v11 E
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v6 int
+		var v11 int
 		var v12 E
-		var v13 E
-		var v14 E
-		var v15 E
-		var v16 E
-		var v17 E
-		var v18 E
-		var v19 E
-		var v20 E
-		var v21 E
-		var v22 E
-		var v23 E
-		/*line runs.go:44*/ v6 := j * 16
 		/*line ../internal/library/count.go:57*/ if v2 {
-			/*line runs.go:44*/ v7 = v1
+			/*line ../internal/library/count.go:57*/ v6 = v1
 		} else {
-			/*line ../internal/library/count.go:60*/ v7 = _row.Min(*_row.At[int](v3), v1)
+			/*line ../internal/library/count.go:60*/ v6 = _row.Min(*_row.At[int](v3), v1)
 		}
-		/*line runs.go:70*/ if v6+16 <= v7 {
-			/*line runs.go:71*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = *_row.At[E](v4 + j*(16*_row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
-		} else {
-			/*line runs.go:74*/ if v6 < v7 {
-				/*line runs.go:75*/ v24 = *_row.At[E](v4 + j*(16*_row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v24 = 0
-			}
-			/*line runs.go:74*/ if v6+1 < v7 {
-				/*line runs.go:75*/ v25 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + _row.Size[E]())
-			} else {
-				/*line runs.go:75*/ v25 = 0
-			}
-			/*line runs.go:74*/ if v6+2 < v7 {
-				/*line runs.go:75*/ v26 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v26 = 0
-			}
-			/*line runs.go:74*/ if v6+3 < v7 {
-				/*line runs.go:75*/ v27 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v27 = 0
-			}
-			/*line runs.go:74*/ if v6+4 < v7 {
-				/*line runs.go:75*/ v28 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v28 = 0
-			}
-			/*line runs.go:74*/ if v6+5 < v7 {
-				/*line runs.go:75*/ v29 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v29 = 0
-			}
-			/*line runs.go:74*/ if v6+6 < v7 {
-				/*line runs.go:75*/ v30 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v30 = 0
-			}
-			/*line runs.go:74*/ if v6+7 < v7 {
-				/*line runs.go:75*/ v31 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v31 = 0
-			}
-			/*line runs.go:74*/ if v6+8 < v7 {
-				/*line runs.go:75*/ v32 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v32 = 0
-			}
-			/*line runs.go:74*/ if v6+9 < v7 {
-				/*line runs.go:75*/ v33 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v33 = 0
-			}
-			/*line runs.go:74*/ if v6+10 < v7 {
-				/*line runs.go:75*/ v34 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v34 = 0
-			}
-			/*line runs.go:74*/ if v6+11 < v7 {
-				/*line runs.go:75*/ v35 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v35 = 0
-			}
-			/*line runs.go:74*/ if v6+12 < v7 {
-				/*line runs.go:75*/ v36 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v36 = 0
-			}
-			/*line runs.go:74*/ if v6+13 < v7 {
-				/*line runs.go:75*/ v37 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v37 = 0
-			}
-			/*line runs.go:74*/ if v6+14 < v7 {
-				/*line runs.go:75*/ v38 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v38 = 0
-			}
-			/*line runs.go:74*/ if v6+15 < v7 {
-				/*line runs.go:75*/ v39 = *_row.At[E](v4 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v39 = 0
-			}
-			/*line runs.go:75*/ v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39
+		/*line runs.go:54*/ v7 := _row.Min(j*16, v6)
+		/*line runs.go:54*/ v8 := _row.Min(_row.Rounded((j+1)*16), v6)
+		/*line runs.go:54*/ if uint64(v8) > uint64(v1) {
+			return r.Fail(1, j, v8, v1)
 		}
-		/*line runs.go:83*/ v40 := 0 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
-		/*line runs.go:45*/ *_row.At[E](v5 + j*_row.Size[E]()) = v40
+		/*line runs.go:54*/ if uint64(v7) > uint64(v8) {
+			return r.Fail(2, j, v7, v8)
+		}
+		/*line runs.go:54*/ v9 := v8 - v7
+		/*line runs.go:58*/ v10 := v4 + _row.Rounded(v7*_row.Size[E]())
+		/*line runs.go:58*/ v11, v12 = 0, 0
+		/*line runs.go:57*/ for v11 < v9 {
+			/*line runs.go:58*/ v13 := *_row.At[E](v10 + _row.Rounded(v11*_row.Size[E]()))
+			/*line runs.go:57*/ v11, v12 = v11+1, v12+v13
+		}
+		/*line runs.go:41*/ *_row.At[E](v5 + j*_row.Size[E]()) = v12
 	}
 	return j
 }
@@ -10521,272 +7084,87 @@ func _totalRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
 // _scanRunsRow runs scanRuns along a row.
 //
 //line braid_gen.go:1
-func _scanRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
-	v1 := r.Args[2].Extents[0]
-	v2 := *_row.At[bool](r.Args[4].Address)
-	/*line runs.go:50*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
-	/*line ../internal/library/count.go:57*/ v4 := r.Args[3].Extents[0] == 0
-	v5 := r.Args[3].Address
-	v6 := r.Args[1].Address
-	v7 := r.Args[2].Address
-	v8 := r.Args[0].Address
-	/*line runs.go:50*/ for ; j < end; j++ {
+func _scanRunsRow(r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[2].Extents[0]
+	v4 := *_row.At[bool](r.Args[4].Address)
+	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
+	v6 := r.Args[3].Address
+	v7 := r.Args[1].Address
+	v8 := r.Args[2].Address
+	v9 := r.Args[0].Address
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
 		var v10 int
-		var v28 E
-		var v29 E
-		var v30 E
-		var v31 E
-		var v32 E
-		var v33 E
-		var v34 E
-		var v35 E
-		var v36 E
-		var v37 E
-		var v38 E
-		var v39 E
-		var v40 E
-		var v41 E
-		var v42 E
-		var v43 E
-		var v12 E
-		var v13 E
-		var v14 E
-		var v15 E
-		var v16 E
-		var v17 E
-		var v18 E
-		var v19 E
-		var v20 E
-		var v21 E
-		var v22 E
-		var v23 E
-		var v24 E
-		var v25 E
-		var v26 E
-		var v27 E
-		var v62 E
-		var v59 E
-		var v60 E
-		/*line runs.go:50*/ v9 := j * 16
-		/*line ../internal/library/count.go:57*/ if v4 {
-			/*line runs.go:50*/ v10 = v3
+		var v17 int
+		var v18 uint8
+		var v20 int
+		var v27 uint8
+		var v24 uint8
+		var v30 int
+		var v31 uint8
+		var v25 uint8
+		var v32 uint8
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line ../internal/library/count.go:57*/ v10 = v2
 		} else {
-			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v5), v3)
+			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v6), v2)
 		}
-		/*line runs.go:51*/ if v10 <= v9 {
-			continue
+		/*line runs.go:54*/ v11 := j * 16
+		/*line runs.go:54*/ v12 := _row.Min(v11, v10)
+		/*line runs.go:54*/ v13 := _row.Rounded((j + 1) * 16)
+		/*line runs.go:54*/ v14 := _row.Min(v13, v10)
+		/*line runs.go:54*/ if uint64(v14) > uint64(v2) {
+			return r.Fail(1, j, v14, v2)
 		}
-		/*line runs.go:70*/ v11 := v9+16 <= v10
-		/*line runs.go:70*/ if v11 {
-			/*line runs.go:71*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = *_row.At[E](v6 + j*(16*_row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		/*line runs.go:54*/ if uint64(v12) > uint64(v14) {
+			return r.Fail(2, j, v12, v14)
+		}
+		/*line runs.go:54*/ v15 := v14 - v12
+		/*line runs.go:58*/ v16 := v7 + v12
+		/*line runs.go:58*/ v17, v18 = 0, 0
+		/*line runs.go:57*/ for v17 < v15 {
+			/*line runs.go:58*/ v19 := *_row.At[uint8](v16 + v17)
+			/*line runs.go:57*/ v17, v18 = v17+1, v18+v19
+		}
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line runs.go:57*/ v20 = v1
 		} else {
-			/*line runs.go:74*/ if v9 < v10 {
-				/*line runs.go:75*/ v28 = *_row.At[E](v6 + j*(16*_row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v28 = 0
-			}
-			/*line runs.go:74*/ if v9+1 < v10 {
-				/*line runs.go:75*/ v29 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]())
-			} else {
-				/*line runs.go:75*/ v29 = 0
-			}
-			/*line runs.go:74*/ if v9+2 < v10 {
-				/*line runs.go:75*/ v30 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v30 = 0
-			}
-			/*line runs.go:74*/ if v9+3 < v10 {
-				/*line runs.go:75*/ v31 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v31 = 0
-			}
-			/*line runs.go:74*/ if v9+4 < v10 {
-				/*line runs.go:75*/ v32 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v32 = 0
-			}
-			/*line runs.go:74*/ if v9+5 < v10 {
-				/*line runs.go:75*/ v33 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v33 = 0
-			}
-			/*line runs.go:74*/ if v9+6 < v10 {
-				/*line runs.go:75*/ v34 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v34 = 0
-			}
-			/*line runs.go:74*/ if v9+7 < v10 {
-				/*line runs.go:75*/ v35 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v35 = 0
-			}
-			/*line runs.go:74*/ if v9+8 < v10 {
-				/*line runs.go:75*/ v36 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v36 = 0
-			}
-			/*line runs.go:74*/ if v9+9 < v10 {
-				/*line runs.go:75*/ v37 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v37 = 0
-			}
-			/*line runs.go:74*/ if v9+10 < v10 {
-				/*line runs.go:75*/ v38 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v38 = 0
-			}
-			/*line runs.go:74*/ if v9+11 < v10 {
-				/*line runs.go:75*/ v39 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v39 = 0
-			}
-			/*line runs.go:74*/ if v9+12 < v10 {
-				/*line runs.go:75*/ v40 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v40 = 0
-			}
-			/*line runs.go:74*/ if v9+13 < v10 {
-				/*line runs.go:75*/ v41 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v41 = 0
-			}
-			/*line runs.go:74*/ if v9+14 < v10 {
-				/*line runs.go:75*/ v42 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v42 = 0
-			}
-			/*line runs.go:74*/ if v9+15 < v10 {
-				/*line runs.go:75*/ v43 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v43 = 0
-			}
-			/*line runs.go:75*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43
+			/*line ../internal/library/count.go:60*/ v20 = _row.Min(*_row.At[int](v6), v1)
 		}
-		/*line runs.go:92*/ v44 := v12 + v13
-		/*line runs.go:92*/ v45 := v44 + v14
-		/*line runs.go:92*/ v46 := v45 + v15
-		/*line runs.go:92*/ v47 := v46 + v16
-		/*line runs.go:92*/ v48 := v47 + v17
-		/*line runs.go:92*/ v49 := v48 + v18
-		/*line runs.go:92*/ v50 := v49 + v19
-		/*line runs.go:92*/ v51 := v50 + v20
-		/*line runs.go:92*/ v52 := v51 + v21
-		/*line runs.go:92*/ v53 := v52 + v22
-		/*line runs.go:92*/ v54 := v53 + v23
-		/*line runs.go:92*/ v55 := v54 + v24
-		/*line runs.go:92*/ v56 := v55 + v25
-		/*line runs.go:92*/ v57 := v56 + v26
-		/*line runs.go:92*/ v58 := v57 + v27
-		/*line runs.go:102*/ if v1 <= j {
-			/*line runs.go:102*/ v59, v60 = 0, v58
+		/*line runs.go:54*/ v21 := _row.Min(v11, v20)
+		/*line runs.go:54*/ v22 := _row.Min(v13, v20)
+		/*line runs.go:54*/ if uint64(v22) > uint64(v1) {
+			return r.Fail(5, j, v22, v1)
+		}
+		/*line runs.go:54*/ if uint64(v21) > uint64(v22) {
+			return r.Fail(6, j, v21, v22)
+		}
+		/*line runs.go:54*/ v23 := v22 - v21
+		/*line runs.go:69*/ if v3 <= j {
+			/*line runs.go:69*/ v24, v25 = 0, v18
 		} else {
-			/*line runs.go:105*/ v61 := *_row.At[E](v7 + j*_row.Size[E]())
-			/*line runs.go:106*/ if 0 < j {
-				/*line runs.go:107*/ v62 = *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
+			/*line runs.go:72*/ v26 := *_row.At[uint8](v8 + j*1)
+			/*line runs.go:73*/ if 0 < j {
+				/*line runs.go:74*/ v27 = *_row.At[uint8](v8 + j*1 - 1)
 			} else {
-				/*line runs.go:107*/ v62 = 0
+				/*line runs.go:74*/ v27 = 0
 			}
-			/*line runs.go:107*/ v59, v60 = v62, v61
+			/*line runs.go:74*/ v24, v25 = v27, v26
 		}
-		/*line runs.go:129*/ v63 := v59 + v12
-		/*line runs.go:117*/ v64 := _row.If[E](v2, v63, v59)
-		/*line runs.go:129*/ v65 := v59 + v44
-		/*line runs.go:117*/ v66 := _row.If[E](v2, v65, v63)
-		/*line runs.go:129*/ v67 := v59 + v45
-		/*line runs.go:117*/ v68 := _row.If[E](v2, v67, v65)
-		/*line runs.go:129*/ v69 := v59 + v46
-		/*line runs.go:117*/ v70 := _row.If[E](v2, v69, v67)
-		/*line runs.go:129*/ v71 := v59 + v47
-		/*line runs.go:117*/ v72 := _row.If[E](v2, v71, v69)
-		/*line runs.go:129*/ v73 := v59 + v48
-		/*line runs.go:117*/ v74 := _row.If[E](v2, v73, v71)
-		/*line runs.go:129*/ v75 := v59 + v49
-		/*line runs.go:117*/ v76 := _row.If[E](v2, v75, v73)
-		/*line runs.go:129*/ v77 := v59 + v50
-		/*line runs.go:117*/ v78 := _row.If[E](v2, v77, v75)
-		/*line runs.go:129*/ v79 := v59 + v51
-		/*line runs.go:117*/ v80 := _row.If[E](v2, v79, v77)
-		/*line runs.go:129*/ v81 := v59 + v52
-		/*line runs.go:117*/ v82 := _row.If[E](v2, v81, v79)
-		/*line runs.go:129*/ v83 := v59 + v53
-		/*line runs.go:117*/ v84 := _row.If[E](v2, v83, v81)
-		/*line runs.go:129*/ v85 := v59 + v54
-		/*line runs.go:117*/ v86 := _row.If[E](v2, v85, v83)
-		/*line runs.go:129*/ v87 := v59 + v55
-		/*line runs.go:117*/ v88 := _row.If[E](v2, v87, v85)
-		/*line runs.go:129*/ v89 := v59 + v56
-		/*line runs.go:117*/ v90 := _row.If[E](v2, v89, v87)
-		/*line runs.go:129*/ v91 := v59 + v57
-		/*line runs.go:117*/ v92 := _row.If[E](v2, v91, v89)
-		/*line runs.go:117*/ v93 := _row.If[E](v2, v60, v91)
-		/*line runs.go:57*/ if v11 {
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v64
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v66
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v68
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v70
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v72
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v74
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v76
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v78
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v80
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v82
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v84
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v86
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v88
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v90
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v92
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v93
-			continue
+		/*line runs.go:83*/ v28 := v7 + v12
+		/*line runs.go:86*/ v29 := v9 + v21
+		/*line runs.go:86*/ v30, v31, v32 = 0, 0, v24
+		/*line runs.go:82*/ for v30 < v15 {
+			/*line runs.go:83*/ v33 := *_row.At[uint8](v28 + v30)
+			/*line runs.go:84*/ v34 := v31 + v33
+			/*line runs.go:85*/ v35 := _row.If[uint8](v30 == 15, v25, v24+v34)
+			/*line runs.go:86*/ if uint64(v30) >= uint64(v23) {
+				return r.Fail(10, j, v30, v23)
+			}
+			/*line runs.go:86*/ *_row.At[uint8](v29 + v30) = _row.If[uint8](v4, v35, v32)
+			/*line runs.go:82*/ v30, v31, v32 = v30+1, v34, v35
 		}
-		/*line runs.go:62*/ if v9 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v64
-		}
-		/*line runs.go:62*/ if v9+1 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v66
-		}
-		/*line runs.go:62*/ if v9+2 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v68
-		}
-		/*line runs.go:62*/ if v9+3 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v70
-		}
-		/*line runs.go:62*/ if v9+4 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v72
-		}
-		/*line runs.go:62*/ if v9+5 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v74
-		}
-		/*line runs.go:62*/ if v9+6 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v76
-		}
-		/*line runs.go:62*/ if v9+7 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v78
-		}
-		/*line runs.go:62*/ if v9+8 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v80
-		}
-		/*line runs.go:62*/ if v9+9 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v82
-		}
-		/*line runs.go:62*/ if v9+10 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v84
-		}
-		/*line runs.go:62*/ if v9+11 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v86
-		}
-		/*line runs.go:62*/ if v9+12 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v88
-		}
-		/*line runs.go:62*/ if v9+13 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v90
-		}
-		/*line runs.go:62*/ if v9+14 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v92
-		}
-		/*line runs.go:62*/ if _row.Not(v9+15 < v10) {
-			continue
-		}
-		/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v93
 	}
 	return j
 }
@@ -10794,288 +7172,178 @@ func _scanRunsRow[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int)
 // _scanRunsRow2 runs scanRuns along a row.
 //
 //line braid_gen.go:1
-func _scanRunsRow2[E float32 | float64](r *_row.State, j, end int) int {
-	v1 := r.Args[2].Extents[0]
-	v2 := *_row.At[bool](r.Args[4].Address)
-	/*line runs.go:50*/ v3 := _row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
-	/*line ../internal/library/count.go:57*/ v4 := r.Args[3].Extents[0] == 0
-	v5 := r.Args[3].Address
-	v6 := r.Args[1].Address
-	v7 := r.Args[2].Address
-	v8 := r.Args[0].Address
-	/*line runs.go:50*/ for ; j < end; j++ {
+func _scanRunsRow2[E uint16 | uint32 | uint64](r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[2].Extents[0]
+	v4 := *_row.At[bool](r.Args[4].Address)
+	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
+	v6 := r.Args[3].Address
+	v7 := r.Args[1].Address
+	v8 := r.Args[2].Address
+	v9 := r.Args[0].Address
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
 		var v10 int
-		var v28 E
-		var v29 E
-		var v30 E
-		var v31 E
-		var v32 E
-		var v33 E
-		var v34 E
-		var v35 E
-		var v36 E
-		var v37 E
-		var v38 E
-		var v39 E
-		var v40 E
-		var v41 E
-		var v42 E
-		var v43 E
-		var v12 E
-		var v13 E
-		var v14 E
-		var v15 E
-		var v16 E
-		var v17 E
+		var v17 int
 		var v18 E
-		var v19 E
-		var v20 E
-		var v21 E
-		var v22 E
-		var v23 E
-		var v24 E
-		var v25 E
-		var v26 E
+		var v20 int
 		var v27 E
-		var v63 E
-		var v60 E
-		var v61 E
-		/*line runs.go:50*/ v9 := j * 16
-		/*line ../internal/library/count.go:57*/ if v4 {
-			/*line runs.go:50*/ v10 = v3
+		var v24 E
+		var v30 int
+		var v31 E
+		var v25 E
+		var v32 E
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line ../internal/library/count.go:57*/ v10 = v2
 		} else {
-			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v5), v3)
+			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v6), v2)
 		}
-		/*line runs.go:51*/ if v10 <= v9 {
-			continue
+		/*line runs.go:54*/ v11 := j * 16
+		/*line runs.go:54*/ v12 := _row.Min(v11, v10)
+		/*line runs.go:54*/ v13 := _row.Rounded((j + 1) * 16)
+		/*line runs.go:54*/ v14 := _row.Min(v13, v10)
+		/*line runs.go:54*/ if uint64(v14) > uint64(v2) {
+			return r.Fail(1, j, v14, v2)
 		}
-		/*line runs.go:70*/ v11 := v9+16 <= v10
-		/*line runs.go:70*/ if v11 {
-			/*line runs.go:71*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = *_row.At[E](v6 + j*(16*_row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]()), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())), *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
+		/*line runs.go:54*/ if uint64(v12) > uint64(v14) {
+			return r.Fail(2, j, v12, v14)
+		}
+		/*line runs.go:54*/ v15 := v14 - v12
+		/*line runs.go:58*/ v16 := v7 + _row.Rounded(v12*_row.Size[E]())
+		/*line runs.go:58*/ v17, v18 = 0, 0
+		/*line runs.go:57*/ for v17 < v15 {
+			/*line runs.go:58*/ v19 := *_row.At[E](v16 + _row.Rounded(v17*_row.Size[E]()))
+			/*line runs.go:57*/ v17, v18 = v17+1, v18+v19
+		}
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line runs.go:57*/ v20 = v1
 		} else {
-			/*line runs.go:74*/ if v9 < v10 {
-				/*line runs.go:75*/ v28 = *_row.At[E](v6 + j*(16*_row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v28 = 0
-			}
-			/*line runs.go:74*/ if v9+1 < v10 {
-				/*line runs.go:75*/ v29 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + _row.Size[E]())
-			} else {
-				/*line runs.go:75*/ v29 = 0
-			}
-			/*line runs.go:74*/ if v9+2 < v10 {
-				/*line runs.go:75*/ v30 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v30 = 0
-			}
-			/*line runs.go:74*/ if v9+3 < v10 {
-				/*line runs.go:75*/ v31 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v31 = 0
-			}
-			/*line runs.go:74*/ if v9+4 < v10 {
-				/*line runs.go:75*/ v32 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v32 = 0
-			}
-			/*line runs.go:74*/ if v9+5 < v10 {
-				/*line runs.go:75*/ v33 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v33 = 0
-			}
-			/*line runs.go:74*/ if v9+6 < v10 {
-				/*line runs.go:75*/ v34 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v34 = 0
-			}
-			/*line runs.go:74*/ if v9+7 < v10 {
-				/*line runs.go:75*/ v35 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v35 = 0
-			}
-			/*line runs.go:74*/ if v9+8 < v10 {
-				/*line runs.go:75*/ v36 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v36 = 0
-			}
-			/*line runs.go:74*/ if v9+9 < v10 {
-				/*line runs.go:75*/ v37 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v37 = 0
-			}
-			/*line runs.go:74*/ if v9+10 < v10 {
-				/*line runs.go:75*/ v38 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v38 = 0
-			}
-			/*line runs.go:74*/ if v9+11 < v10 {
-				/*line runs.go:75*/ v39 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v39 = 0
-			}
-			/*line runs.go:74*/ if v9+12 < v10 {
-				/*line runs.go:75*/ v40 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v40 = 0
-			}
-			/*line runs.go:74*/ if v9+13 < v10 {
-				/*line runs.go:75*/ v41 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v41 = 0
-			}
-			/*line runs.go:74*/ if v9+14 < v10 {
-				/*line runs.go:75*/ v42 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v42 = 0
-			}
-			/*line runs.go:74*/ if v9+15 < v10 {
-				/*line runs.go:75*/ v43 = *_row.At[E](v6 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]()))
-			} else {
-				/*line runs.go:75*/ v43 = 0
-			}
-			/*line runs.go:75*/ v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27 = v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43
+			/*line ../internal/library/count.go:60*/ v20 = _row.Min(*_row.At[int](v6), v1)
 		}
-		/*line runs.go:92*/ v44 := 0 + v12
-		/*line runs.go:92*/ v45 := v44 + v13
-		/*line runs.go:92*/ v46 := v45 + v14
-		/*line runs.go:92*/ v47 := v46 + v15
-		/*line runs.go:92*/ v48 := v47 + v16
-		/*line runs.go:92*/ v49 := v48 + v17
-		/*line runs.go:92*/ v50 := v49 + v18
-		/*line runs.go:92*/ v51 := v50 + v19
-		/*line runs.go:92*/ v52 := v51 + v20
-		/*line runs.go:92*/ v53 := v52 + v21
-		/*line runs.go:92*/ v54 := v53 + v22
-		/*line runs.go:92*/ v55 := v54 + v23
-		/*line runs.go:92*/ v56 := v55 + v24
-		/*line runs.go:92*/ v57 := v56 + v25
-		/*line runs.go:92*/ v58 := v57 + v26
-		/*line runs.go:92*/ v59 := v58 + v27
-		/*line runs.go:102*/ if v1 <= j {
-			/*line runs.go:102*/ v60, v61 = 0, v59
+		/*line runs.go:54*/ v21 := _row.Min(v11, v20)
+		/*line runs.go:54*/ v22 := _row.Min(v13, v20)
+		/*line runs.go:54*/ if uint64(v22) > uint64(v1) {
+			return r.Fail(5, j, v22, v1)
+		}
+		/*line runs.go:54*/ if uint64(v21) > uint64(v22) {
+			return r.Fail(6, j, v21, v22)
+		}
+		/*line runs.go:54*/ v23 := v22 - v21
+		/*line runs.go:69*/ if v3 <= j {
+			/*line runs.go:69*/ v24, v25 = 0, v18
 		} else {
-			/*line runs.go:105*/ v62 := *_row.At[E](v7 + j*_row.Size[E]())
-			/*line runs.go:106*/ if 0 < j {
-				/*line runs.go:107*/ v63 = *_row.At[E](v7 + j*_row.Size[E]() - _row.Size[E]())
+			/*line runs.go:72*/ v26 := *_row.At[E](v8 + j*_row.Size[E]())
+			/*line runs.go:73*/ if 0 < j {
+				/*line runs.go:74*/ v27 = *_row.At[E](v8 + j*_row.Size[E]() - _row.Size[E]())
 			} else {
-				/*line runs.go:107*/ v63 = 0
+				/*line runs.go:74*/ v27 = 0
 			}
-			/*line runs.go:107*/ v60, v61 = v63, v62
+			/*line runs.go:74*/ v24, v25 = v27, v26
 		}
-		/*line runs.go:129*/ v64 := v60 + v44
-		/*line runs.go:135*/ v65 := _row.If[E](_row.If[bool](_row.If[bool](v44 <= v59, v61 < v64, _row.False), _row.True, _row.If[bool](v59 <= v44, v64 < v61, _row.False)), v61, v64)
-		/*line runs.go:117*/ v66 := _row.If[E](v2, v65, v60)
-		/*line runs.go:129*/ v67 := v60 + v45
-		/*line runs.go:135*/ v68 := _row.If[E](_row.If[bool](_row.If[bool](v45 <= v59, v61 < v67, _row.False), _row.True, _row.If[bool](v59 <= v45, v67 < v61, _row.False)), v61, v67)
-		/*line runs.go:117*/ v69 := _row.If[E](v2, v68, v65)
-		/*line runs.go:129*/ v70 := v60 + v46
-		/*line runs.go:135*/ v71 := _row.If[E](_row.If[bool](_row.If[bool](v46 <= v59, v61 < v70, _row.False), _row.True, _row.If[bool](v59 <= v46, v70 < v61, _row.False)), v61, v70)
-		/*line runs.go:117*/ v72 := _row.If[E](v2, v71, v68)
-		/*line runs.go:129*/ v73 := v60 + v47
-		/*line runs.go:135*/ v74 := _row.If[E](_row.If[bool](_row.If[bool](v47 <= v59, v61 < v73, _row.False), _row.True, _row.If[bool](v59 <= v47, v73 < v61, _row.False)), v61, v73)
-		/*line runs.go:117*/ v75 := _row.If[E](v2, v74, v71)
-		/*line runs.go:129*/ v76 := v60 + v48
-		/*line runs.go:135*/ v77 := _row.If[E](_row.If[bool](_row.If[bool](v48 <= v59, v61 < v76, _row.False), _row.True, _row.If[bool](v59 <= v48, v76 < v61, _row.False)), v61, v76)
-		/*line runs.go:117*/ v78 := _row.If[E](v2, v77, v74)
-		/*line runs.go:129*/ v79 := v60 + v49
-		/*line runs.go:135*/ v80 := _row.If[E](_row.If[bool](_row.If[bool](v49 <= v59, v61 < v79, _row.False), _row.True, _row.If[bool](v59 <= v49, v79 < v61, _row.False)), v61, v79)
-		/*line runs.go:117*/ v81 := _row.If[E](v2, v80, v77)
-		/*line runs.go:129*/ v82 := v60 + v50
-		/*line runs.go:135*/ v83 := _row.If[E](_row.If[bool](_row.If[bool](v50 <= v59, v61 < v82, _row.False), _row.True, _row.If[bool](v59 <= v50, v82 < v61, _row.False)), v61, v82)
-		/*line runs.go:117*/ v84 := _row.If[E](v2, v83, v80)
-		/*line runs.go:129*/ v85 := v60 + v51
-		/*line runs.go:135*/ v86 := _row.If[E](_row.If[bool](_row.If[bool](v51 <= v59, v61 < v85, _row.False), _row.True, _row.If[bool](v59 <= v51, v85 < v61, _row.False)), v61, v85)
-		/*line runs.go:117*/ v87 := _row.If[E](v2, v86, v83)
-		/*line runs.go:129*/ v88 := v60 + v52
-		/*line runs.go:135*/ v89 := _row.If[E](_row.If[bool](_row.If[bool](v52 <= v59, v61 < v88, _row.False), _row.True, _row.If[bool](v59 <= v52, v88 < v61, _row.False)), v61, v88)
-		/*line runs.go:117*/ v90 := _row.If[E](v2, v89, v86)
-		/*line runs.go:129*/ v91 := v60 + v53
-		/*line runs.go:135*/ v92 := _row.If[E](_row.If[bool](_row.If[bool](v53 <= v59, v61 < v91, _row.False), _row.True, _row.If[bool](v59 <= v53, v91 < v61, _row.False)), v61, v91)
-		/*line runs.go:117*/ v93 := _row.If[E](v2, v92, v89)
-		/*line runs.go:129*/ v94 := v60 + v54
-		/*line runs.go:135*/ v95 := _row.If[E](_row.If[bool](_row.If[bool](v54 <= v59, v61 < v94, _row.False), _row.True, _row.If[bool](v59 <= v54, v94 < v61, _row.False)), v61, v94)
-		/*line runs.go:117*/ v96 := _row.If[E](v2, v95, v92)
-		/*line runs.go:129*/ v97 := v60 + v55
-		/*line runs.go:135*/ v98 := _row.If[E](_row.If[bool](_row.If[bool](v55 <= v59, v61 < v97, _row.False), _row.True, _row.If[bool](v59 <= v55, v97 < v61, _row.False)), v61, v97)
-		/*line runs.go:117*/ v99 := _row.If[E](v2, v98, v95)
-		/*line runs.go:129*/ v100 := v60 + v56
-		/*line runs.go:135*/ v101 := _row.If[E](_row.If[bool](_row.If[bool](v56 <= v59, v61 < v100, _row.False), _row.True, _row.If[bool](v59 <= v56, v100 < v61, _row.False)), v61, v100)
-		/*line runs.go:117*/ v102 := _row.If[E](v2, v101, v98)
-		/*line runs.go:129*/ v103 := v60 + v57
-		/*line runs.go:135*/ v104 := _row.If[E](_row.If[bool](_row.If[bool](v57 <= v59, v61 < v103, _row.False), _row.True, _row.If[bool](v59 <= v57, v103 < v61, _row.False)), v61, v103)
-		/*line runs.go:117*/ v105 := _row.If[E](v2, v104, v101)
-		/*line runs.go:129*/ v106 := v60 + v58
-		/*line runs.go:135*/ v107 := _row.If[E](_row.If[bool](_row.If[bool](v58 <= v59, v61 < v106, _row.False), _row.True, _row.If[bool](v59 <= v58, v106 < v61, _row.False)), v61, v106)
-		/*line runs.go:117*/ v108 := _row.If[E](v2, v107, v104)
-		/*line runs.go:117*/ v109 := _row.If[E](v2, v61, v107)
-		/*line runs.go:57*/ if v11 {
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v66
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v69
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v72
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v75
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v78
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v81
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v84
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v87
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v90
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v93
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v96
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v99
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v102
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v105
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v108
-			/*line runs.go:58*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v109
-			continue
+		/*line runs.go:83*/ v28 := v7 + _row.Rounded(v12*_row.Size[E]())
+		/*line runs.go:86*/ v29 := v9 + _row.Rounded(v21*_row.Size[E]())
+		/*line runs.go:86*/ v30, v31, v32 = 0, 0, v24
+		/*line runs.go:82*/ for v30 < v15 {
+			/*line runs.go:83*/ v33 := *_row.At[E](v28 + _row.Rounded(v30*_row.Size[E]()))
+			/*line runs.go:84*/ v34 := v31 + v33
+			/*line runs.go:85*/ v35 := _row.If[E](v30 == 15, v25, v24+v34)
+			/*line runs.go:86*/ if uint64(v30) >= uint64(v23) {
+				return r.Fail(10, j, v30, v23)
+			}
+			/*line runs.go:86*/ *_row.At[E](v29 + _row.Rounded(v30*_row.Size[E]())) = _row.If[E](v4, v35, v32)
+			/*line runs.go:82*/ v30, v31, v32 = v30+1, v34, v35
 		}
-		/*line runs.go:62*/ if v9 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]())) = v66
+	}
+	return j
+}
+
+// _scanRunsRow3 runs scanRuns along a row.
+//
+//line braid_gen.go:1
+func _scanRunsRow3[E float32 | float64](r *_row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[2].Extents[0]
+	v4 := *_row.At[bool](r.Args[4].Address)
+	/*line ../internal/library/count.go:57*/ v5 := r.Args[3].Extents[0] == 0
+	v6 := r.Args[3].Address
+	v7 := r.Args[1].Address
+	v8 := r.Args[2].Address
+	v9 := r.Args[0].Address
+	/*line ../internal/library/count.go:57*/ for ; j < end; j++ {
+		var v10 int
+		var v17 int
+		var v18 E
+		var v20 int
+		var v27 E
+		var v24 E
+		var v30 int
+		var v31 E
+		var v25 E
+		var v32 E
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line ../internal/library/count.go:57*/ v10 = v2
+		} else {
+			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v6), v2)
 		}
-		/*line runs.go:62*/ if v9+1 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + _row.Size[E]()) = v69
+		/*line runs.go:54*/ v11 := j * 16
+		/*line runs.go:54*/ v12 := _row.Min(v11, v10)
+		/*line runs.go:54*/ v13 := _row.Rounded((j + 1) * 16)
+		/*line runs.go:54*/ v14 := _row.Min(v13, v10)
+		/*line runs.go:54*/ if uint64(v14) > uint64(v2) {
+			return r.Fail(1, j, v14, v2)
 		}
-		/*line runs.go:62*/ if v9+2 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (2 * _row.Size[E]())) = v72
+		/*line runs.go:54*/ if uint64(v12) > uint64(v14) {
+			return r.Fail(2, j, v12, v14)
 		}
-		/*line runs.go:62*/ if v9+3 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (3 * _row.Size[E]())) = v75
+		/*line runs.go:54*/ v15 := v14 - v12
+		/*line runs.go:58*/ v16 := v7 + _row.Rounded(v12*_row.Size[E]())
+		/*line runs.go:58*/ v17, v18 = 0, 0
+		/*line runs.go:57*/ for v17 < v15 {
+			/*line runs.go:58*/ v19 := *_row.At[E](v16 + _row.Rounded(v17*_row.Size[E]()))
+			/*line runs.go:57*/ v17, v18 = v17+1, v18+v19
 		}
-		/*line runs.go:62*/ if v9+4 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (4 * _row.Size[E]())) = v78
+		/*line ../internal/library/count.go:57*/ if v5 {
+			/*line runs.go:57*/ v20 = v1
+		} else {
+			/*line ../internal/library/count.go:60*/ v20 = _row.Min(*_row.At[int](v6), v1)
 		}
-		/*line runs.go:62*/ if v9+5 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (5 * _row.Size[E]())) = v81
+		/*line runs.go:54*/ v21 := _row.Min(v11, v20)
+		/*line runs.go:54*/ v22 := _row.Min(v13, v20)
+		/*line runs.go:54*/ if uint64(v22) > uint64(v1) {
+			return r.Fail(5, j, v22, v1)
 		}
-		/*line runs.go:62*/ if v9+6 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (6 * _row.Size[E]())) = v84
+		/*line runs.go:54*/ if uint64(v21) > uint64(v22) {
+			return r.Fail(6, j, v21, v22)
 		}
-		/*line runs.go:62*/ if v9+7 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (7 * _row.Size[E]())) = v87
+		/*line runs.go:54*/ v23 := v22 - v21
+		/*line runs.go:69*/ if v3 <= j {
+			/*line runs.go:69*/ v24, v25 = 0, v18
+		} else {
+			/*line runs.go:72*/ v26 := *_row.At[E](v8 + j*_row.Size[E]())
+			/*line runs.go:73*/ if 0 < j {
+				/*line runs.go:74*/ v27 = *_row.At[E](v8 + j*_row.Size[E]() - _row.Size[E]())
+			} else {
+				/*line runs.go:74*/ v27 = 0
+			}
+			/*line runs.go:74*/ v24, v25 = v27, v26
 		}
-		/*line runs.go:62*/ if v9+8 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (8 * _row.Size[E]())) = v90
+		/*line runs.go:83*/ v28 := v7 + _row.Rounded(v12*_row.Size[E]())
+		/*line runs.go:86*/ v29 := v9 + _row.Rounded(v21*_row.Size[E]())
+		/*line runs.go:86*/ v30, v31, v32 = 0, 0, v24
+		/*line runs.go:82*/ for v30 < v15 {
+			/*line runs.go:83*/ v33 := *_row.At[E](v28 + _row.Rounded(v30*_row.Size[E]()))
+			/*line runs.go:84*/ v34 := v31 + v33
+			/*line runs.go:98*/ v35 := v24 + v34
+			/*line runs.go:102*/ v36 := _row.If[E](v25 < v35, _row.If[E](v34 <= v18, v25, v35), v35)
+			/*line runs.go:103*/ v37 := _row.If[E](v36 < v25, _row.If[E](v18 <= v34, v25, v36), v36)
+			/*line runs.go:85*/ v38 := _row.If[E](v30 == 15, v25, v37)
+			/*line runs.go:86*/ if uint64(v30) >= uint64(v23) {
+				return r.Fail(10, j, v30, v23)
+			}
+			/*line runs.go:86*/ *_row.At[E](v29 + _row.Rounded(v30*_row.Size[E]())) = _row.If[E](v4, v38, v32)
+			/*line runs.go:82*/ v30, v31, v32 = v30+1, v34, v38
 		}
-		/*line runs.go:62*/ if v9+9 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (9 * _row.Size[E]())) = v93
-		}
-		/*line runs.go:62*/ if v9+10 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (10 * _row.Size[E]())) = v96
-		}
-		/*line runs.go:62*/ if v9+11 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (11 * _row.Size[E]())) = v99
-		}
-		/*line runs.go:62*/ if v9+12 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (12 * _row.Size[E]())) = v102
-		}
-		/*line runs.go:62*/ if v9+13 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (13 * _row.Size[E]())) = v105
-		}
-		/*line runs.go:62*/ if v9+14 < v10 {
-			/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (14 * _row.Size[E]())) = v108
-		}
-		/*line runs.go:62*/ if _row.Not(v9+15 < v10) {
-			continue
-		}
-		/*line runs.go:63*/ *_row.At[E](v8 + j*(16*_row.Size[E]()) + (15 * _row.Size[E]())) = v109
 	}
 	return j
 }
@@ -11087,166 +7355,166 @@ func _totalTilesRow(r *_row.State, j, end int) int {
 	v1 := r.Args[1].Extents[0]
 	/*line ../internal/library/count.go:57*/ v2 := r.Args[2].Extents[0] == 0
 	v3 := r.Args[2].Address
-	/*line tiles.go:117*/ v4 := r.Place[3] * 4096
-	/*line tiles.go:112*/ v5 := v4 + 4096
-	/*line tiles.go:112*/ v6 := v4 <= v1-4096
+	/*line tiles.go:129*/ v4 := r.Place[3] * 4096
+	/*line tiles.go:124*/ v5 := v4 + 4096
+	/*line tiles.go:124*/ v6 := v4 <= v1-4096
 	v7 := r.Args[1].Address + v4
 	v8 := r.Scratch
 	var local [2]uint64
-	/*line tiles.go:55*/ for ; j < end; j++ {
+	/*line tiles.go:67*/ for ; j < end; j++ {
 		var v10 int
 		var v30 int
-		/*line tiles.go:55*/ v9 := uint32(j)
+		/*line tiles.go:67*/ v9 := uint32(j)
 		/*line ../internal/library/count.go:57*/ if v2 {
-			/*line tiles.go:55*/ v10 = v1
+			/*line tiles.go:67*/ v10 = v1
 		} else {
 			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v3), v1)
 		}
-		/*line tiles.go:118*/ local = [2]uint64{}
-		/*line tiles.go:119*/ if _row.If[bool](v5 <= v10, v6, _row.False) {
-			/*line tiles.go:121*/ v11 := int(v9)
-			/*line tiles.go:121*/ v12 := v4 + v11
-			/*line tiles.go:121*/ if uint64(v12) >= uint64(v1) {
+		/*line tiles.go:130*/ local = [2]uint64{}
+		/*line tiles.go:131*/ if _row.If[bool](v5 <= v10, v6, _row.False) {
+			/*line tiles.go:133*/ v11 := int(v9)
+			/*line tiles.go:133*/ v12 := v4 + v11
+			/*line tiles.go:133*/ if uint64(v12) >= uint64(v1) {
 				return r.Fail(1, j, v12, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 0) = *_row.At[uint8](v7 + v11)
-			/*line tiles.go:121*/ v13 := v12 + 256
-			/*line tiles.go:121*/ if uint64(v13) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 0) = *_row.At[uint8](v7 + v11)
+			/*line tiles.go:133*/ v13 := v12 + 256
+			/*line tiles.go:133*/ if uint64(v13) >= uint64(v1) {
 				return r.Fail(1, j, v13, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 1) = *_row.At[uint8](v7 + v11 + 256)
-			/*line tiles.go:121*/ v14 := v12 + 512
-			/*line tiles.go:121*/ if uint64(v14) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 1) = *_row.At[uint8](v7 + v11 + 256)
+			/*line tiles.go:133*/ v14 := v12 + 512
+			/*line tiles.go:133*/ if uint64(v14) >= uint64(v1) {
 				return r.Fail(1, j, v14, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 2) = *_row.At[uint8](v7 + v11 + 512)
-			/*line tiles.go:121*/ v15 := v12 + 768
-			/*line tiles.go:121*/ if uint64(v15) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 2) = *_row.At[uint8](v7 + v11 + 512)
+			/*line tiles.go:133*/ v15 := v12 + 768
+			/*line tiles.go:133*/ if uint64(v15) >= uint64(v1) {
 				return r.Fail(1, j, v15, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 3) = *_row.At[uint8](v7 + v11 + 768)
-			/*line tiles.go:121*/ v16 := v12 + 1024
-			/*line tiles.go:121*/ if uint64(v16) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 3) = *_row.At[uint8](v7 + v11 + 768)
+			/*line tiles.go:133*/ v16 := v12 + 1024
+			/*line tiles.go:133*/ if uint64(v16) >= uint64(v1) {
 				return r.Fail(1, j, v16, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 4) = *_row.At[uint8](v7 + v11 + 1024)
-			/*line tiles.go:121*/ v17 := v12 + 1280
-			/*line tiles.go:121*/ if uint64(v17) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 4) = *_row.At[uint8](v7 + v11 + 1024)
+			/*line tiles.go:133*/ v17 := v12 + 1280
+			/*line tiles.go:133*/ if uint64(v17) >= uint64(v1) {
 				return r.Fail(1, j, v17, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 5) = *_row.At[uint8](v7 + v11 + 1280)
-			/*line tiles.go:121*/ v18 := v12 + 1536
-			/*line tiles.go:121*/ if uint64(v18) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 5) = *_row.At[uint8](v7 + v11 + 1280)
+			/*line tiles.go:133*/ v18 := v12 + 1536
+			/*line tiles.go:133*/ if uint64(v18) >= uint64(v1) {
 				return r.Fail(1, j, v18, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 6) = *_row.At[uint8](v7 + v11 + 1536)
-			/*line tiles.go:121*/ v19 := v12 + 1792
-			/*line tiles.go:121*/ if uint64(v19) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 6) = *_row.At[uint8](v7 + v11 + 1536)
+			/*line tiles.go:133*/ v19 := v12 + 1792
+			/*line tiles.go:133*/ if uint64(v19) >= uint64(v1) {
 				return r.Fail(1, j, v19, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 7) = *_row.At[uint8](v7 + v11 + 1792)
-			/*line tiles.go:121*/ v20 := v12 + 2048
-			/*line tiles.go:121*/ if uint64(v20) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 7) = *_row.At[uint8](v7 + v11 + 1792)
+			/*line tiles.go:133*/ v20 := v12 + 2048
+			/*line tiles.go:133*/ if uint64(v20) >= uint64(v1) {
 				return r.Fail(1, j, v20, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 8) = *_row.At[uint8](v7 + v11 + 2048)
-			/*line tiles.go:121*/ v21 := v12 + 2304
-			/*line tiles.go:121*/ if uint64(v21) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 8) = *_row.At[uint8](v7 + v11 + 2048)
+			/*line tiles.go:133*/ v21 := v12 + 2304
+			/*line tiles.go:133*/ if uint64(v21) >= uint64(v1) {
 				return r.Fail(1, j, v21, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 9) = *_row.At[uint8](v7 + v11 + 2304)
-			/*line tiles.go:121*/ v22 := v12 + 2560
-			/*line tiles.go:121*/ if uint64(v22) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 9) = *_row.At[uint8](v7 + v11 + 2304)
+			/*line tiles.go:133*/ v22 := v12 + 2560
+			/*line tiles.go:133*/ if uint64(v22) >= uint64(v1) {
 				return r.Fail(1, j, v22, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 10) = *_row.At[uint8](v7 + v11 + 2560)
-			/*line tiles.go:121*/ v23 := v12 + 2816
-			/*line tiles.go:121*/ if uint64(v23) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 10) = *_row.At[uint8](v7 + v11 + 2560)
+			/*line tiles.go:133*/ v23 := v12 + 2816
+			/*line tiles.go:133*/ if uint64(v23) >= uint64(v1) {
 				return r.Fail(1, j, v23, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 11) = *_row.At[uint8](v7 + v11 + 2816)
-			/*line tiles.go:121*/ v24 := v12 + 3072
-			/*line tiles.go:121*/ if uint64(v24) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 11) = *_row.At[uint8](v7 + v11 + 2816)
+			/*line tiles.go:133*/ v24 := v12 + 3072
+			/*line tiles.go:133*/ if uint64(v24) >= uint64(v1) {
 				return r.Fail(1, j, v24, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 12) = *_row.At[uint8](v7 + v11 + 3072)
-			/*line tiles.go:121*/ v25 := v12 + 3328
-			/*line tiles.go:121*/ if uint64(v25) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 12) = *_row.At[uint8](v7 + v11 + 3072)
+			/*line tiles.go:133*/ v25 := v12 + 3328
+			/*line tiles.go:133*/ if uint64(v25) >= uint64(v1) {
 				return r.Fail(1, j, v25, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 13) = *_row.At[uint8](v7 + v11 + 3328)
-			/*line tiles.go:121*/ v26 := v12 + 3584
-			/*line tiles.go:121*/ if uint64(v26) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 13) = *_row.At[uint8](v7 + v11 + 3328)
+			/*line tiles.go:133*/ v26 := v12 + 3584
+			/*line tiles.go:133*/ if uint64(v26) >= uint64(v1) {
 				return r.Fail(1, j, v26, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 14) = *_row.At[uint8](v7 + v11 + 3584)
-			/*line tiles.go:121*/ v27 := v12 + 3840
-			/*line tiles.go:121*/ if uint64(v27) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 14) = *_row.At[uint8](v7 + v11 + 3584)
+			/*line tiles.go:133*/ v27 := v12 + 3840
+			/*line tiles.go:133*/ if uint64(v27) >= uint64(v1) {
 				return r.Fail(1, j, v27, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint8](&local[0], 15) = *_row.At[uint8](v7 + v11 + 3840)
+			/*line tiles.go:133*/ *_row.In[uint8](&local[0], 15) = *_row.At[uint8](v7 + v11 + 3840)
 		} else {
-			/*line tiles.go:125*/ v28 := int(v9)
-			/*line tiles.go:125*/ v29 := v4 + v28
-			/*line tiles.go:125*/ if v29 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 0) = *_row.At[uint8](v7 + v28)
+			/*line tiles.go:137*/ v28 := int(v9)
+			/*line tiles.go:137*/ v29 := v4 + v28
+			/*line tiles.go:137*/ if v29 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 0) = *_row.At[uint8](v7 + v28)
 			}
-			/*line tiles.go:125*/ if v29+256 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 1) = *_row.At[uint8](v7 + v28 + 256)
+			/*line tiles.go:137*/ if v29+256 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 1) = *_row.At[uint8](v7 + v28 + 256)
 			}
-			/*line tiles.go:125*/ if v29+512 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 2) = *_row.At[uint8](v7 + v28 + 512)
+			/*line tiles.go:137*/ if v29+512 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 2) = *_row.At[uint8](v7 + v28 + 512)
 			}
-			/*line tiles.go:125*/ if v29+768 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 3) = *_row.At[uint8](v7 + v28 + 768)
+			/*line tiles.go:137*/ if v29+768 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 3) = *_row.At[uint8](v7 + v28 + 768)
 			}
-			/*line tiles.go:125*/ if v29+1024 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 4) = *_row.At[uint8](v7 + v28 + 1024)
+			/*line tiles.go:137*/ if v29+1024 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 4) = *_row.At[uint8](v7 + v28 + 1024)
 			}
-			/*line tiles.go:125*/ if v29+1280 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 5) = *_row.At[uint8](v7 + v28 + 1280)
+			/*line tiles.go:137*/ if v29+1280 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 5) = *_row.At[uint8](v7 + v28 + 1280)
 			}
-			/*line tiles.go:125*/ if v29+1536 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 6) = *_row.At[uint8](v7 + v28 + 1536)
+			/*line tiles.go:137*/ if v29+1536 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 6) = *_row.At[uint8](v7 + v28 + 1536)
 			}
-			/*line tiles.go:125*/ if v29+1792 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 7) = *_row.At[uint8](v7 + v28 + 1792)
+			/*line tiles.go:137*/ if v29+1792 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 7) = *_row.At[uint8](v7 + v28 + 1792)
 			}
-			/*line tiles.go:125*/ if v29+2048 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 8) = *_row.At[uint8](v7 + v28 + 2048)
+			/*line tiles.go:137*/ if v29+2048 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 8) = *_row.At[uint8](v7 + v28 + 2048)
 			}
-			/*line tiles.go:125*/ if v29+2304 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 9) = *_row.At[uint8](v7 + v28 + 2304)
+			/*line tiles.go:137*/ if v29+2304 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 9) = *_row.At[uint8](v7 + v28 + 2304)
 			}
-			/*line tiles.go:125*/ if v29+2560 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 10) = *_row.At[uint8](v7 + v28 + 2560)
+			/*line tiles.go:137*/ if v29+2560 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 10) = *_row.At[uint8](v7 + v28 + 2560)
 			}
-			/*line tiles.go:125*/ if v29+2816 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 11) = *_row.At[uint8](v7 + v28 + 2816)
+			/*line tiles.go:137*/ if v29+2816 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 11) = *_row.At[uint8](v7 + v28 + 2816)
 			}
-			/*line tiles.go:125*/ if v29+3072 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 12) = *_row.At[uint8](v7 + v28 + 3072)
+			/*line tiles.go:137*/ if v29+3072 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 12) = *_row.At[uint8](v7 + v28 + 3072)
 			}
-			/*line tiles.go:125*/ if v29+3328 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 13) = *_row.At[uint8](v7 + v28 + 3328)
+			/*line tiles.go:137*/ if v29+3328 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 13) = *_row.At[uint8](v7 + v28 + 3328)
 			}
-			/*line tiles.go:125*/ if v29+3584 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 14) = *_row.At[uint8](v7 + v28 + 3584)
+			/*line tiles.go:137*/ if v29+3584 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 14) = *_row.At[uint8](v7 + v28 + 3584)
 			}
-			/*line tiles.go:125*/ if v29+3840 < v10 {
-				/*line tiles.go:126*/ *_row.In[uint8](&local[0], 15) = *_row.At[uint8](v7 + v28 + 3840)
+			/*line tiles.go:137*/ if v29+3840 < v10 {
+				/*line tiles.go:138*/ *_row.In[uint8](&local[0], 15) = *_row.At[uint8](v7 + v28 + 3840)
 			}
 		}
-		/*line tiles.go:126*/ v30 = 0
-		/*line tiles.go:126*/ for v30 < 16 {
-			/*line tiles.go:118*/ v31 := *_row.In[uint8](&local[0], v30)
-			/*line tiles.go:50*/ v32 := int(_row.Rounded(v9 / 16))
-			/*line tiles.go:50*/ v33 := _row.Rounded(v30*16) + v32
-			/*line tiles.go:50*/ if uint64(v33) >= 256 {
+		/*line tiles.go:138*/ v30 = 0
+		/*line tiles.go:138*/ for v30 < 16 {
+			/*line tiles.go:130*/ v31 := *_row.In[uint8](&local[0], v30)
+			/*line tiles.go:62*/ v32 := int(_row.Rounded(v9 / 16))
+			/*line tiles.go:62*/ v33 := _row.Rounded(v30*16) + v32
+			/*line tiles.go:62*/ if uint64(v33) >= 256 {
 				return r.Fail(6, j, v33, 256)
 			}
-			/*line tiles.go:131*/ *_row.At[uint8](v8 + _row.Rounded(v30*272) + _row.Rounded(v32*17) + int(v9%16)) = v31
-			/*line tiles.go:126*/ v30 = v30 + 1
+			/*line tiles.go:143*/ *_row.At[uint8](v8 + _row.Rounded(v30*272) + _row.Rounded(v32*17) + int(v9%16)) = v31
+			/*line tiles.go:138*/ v30 = v30 + 1
 		}
 	}
 	return j
@@ -11260,166 +7528,166 @@ func _totalTilesRow2(r *_row.State, j, end int) int {
 	v2 := r.Place[3]
 	/*line ../internal/library/count.go:57*/ v3 := r.Args[2].Extents[0] == 0
 	v4 := r.Args[2].Address
-	/*line tiles.go:117*/ v5 := v2 * 4096
-	/*line tiles.go:112*/ v6 := v5 + 4096
-	/*line tiles.go:112*/ v7 := v5 <= v1-4096
+	/*line tiles.go:129*/ v5 := v2 * 4096
+	/*line tiles.go:124*/ v6 := v5 + 4096
+	/*line tiles.go:124*/ v7 := v5 <= v1-4096
 	v8 := r.Args[1].Address + v2*8192
 	v9 := r.Scratch
 	var local [4]uint64
-	/*line tiles.go:55*/ for ; j < end; j++ {
+	/*line tiles.go:67*/ for ; j < end; j++ {
 		var v11 int
 		var v31 int
-		/*line tiles.go:55*/ v10 := uint32(j)
+		/*line tiles.go:67*/ v10 := uint32(j)
 		/*line ../internal/library/count.go:57*/ if v3 {
-			/*line tiles.go:55*/ v11 = v1
+			/*line tiles.go:67*/ v11 = v1
 		} else {
 			/*line ../internal/library/count.go:60*/ v11 = _row.Min(*_row.At[int](v4), v1)
 		}
-		/*line tiles.go:118*/ local = [4]uint64{}
-		/*line tiles.go:119*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
-			/*line tiles.go:121*/ v12 := int(v10)
-			/*line tiles.go:121*/ v13 := v5 + v12
-			/*line tiles.go:121*/ if uint64(v13) >= uint64(v1) {
+		/*line tiles.go:130*/ local = [4]uint64{}
+		/*line tiles.go:131*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
+			/*line tiles.go:133*/ v12 := int(v10)
+			/*line tiles.go:133*/ v13 := v5 + v12
+			/*line tiles.go:133*/ if uint64(v13) >= uint64(v1) {
 				return r.Fail(1, j, v13, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 0) = *_row.At[uint16](v8 + _row.Rounded(v12*2))
-			/*line tiles.go:121*/ v14 := v13 + 256
-			/*line tiles.go:121*/ if uint64(v14) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 0) = *_row.At[uint16](v8 + _row.Rounded(v12*2))
+			/*line tiles.go:133*/ v14 := v13 + 256
+			/*line tiles.go:133*/ if uint64(v14) >= uint64(v1) {
 				return r.Fail(1, j, v14, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 2) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 512)
-			/*line tiles.go:121*/ v15 := v13 + 512
-			/*line tiles.go:121*/ if uint64(v15) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 2) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 512)
+			/*line tiles.go:133*/ v15 := v13 + 512
+			/*line tiles.go:133*/ if uint64(v15) >= uint64(v1) {
 				return r.Fail(1, j, v15, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 4) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 1024)
-			/*line tiles.go:121*/ v16 := v13 + 768
-			/*line tiles.go:121*/ if uint64(v16) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 4) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 1024)
+			/*line tiles.go:133*/ v16 := v13 + 768
+			/*line tiles.go:133*/ if uint64(v16) >= uint64(v1) {
 				return r.Fail(1, j, v16, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 6) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 1536)
-			/*line tiles.go:121*/ v17 := v13 + 1024
-			/*line tiles.go:121*/ if uint64(v17) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 6) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 1536)
+			/*line tiles.go:133*/ v17 := v13 + 1024
+			/*line tiles.go:133*/ if uint64(v17) >= uint64(v1) {
 				return r.Fail(1, j, v17, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 8) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 2048)
-			/*line tiles.go:121*/ v18 := v13 + 1280
-			/*line tiles.go:121*/ if uint64(v18) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 8) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 2048)
+			/*line tiles.go:133*/ v18 := v13 + 1280
+			/*line tiles.go:133*/ if uint64(v18) >= uint64(v1) {
 				return r.Fail(1, j, v18, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 10) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 2560)
-			/*line tiles.go:121*/ v19 := v13 + 1536
-			/*line tiles.go:121*/ if uint64(v19) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 10) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 2560)
+			/*line tiles.go:133*/ v19 := v13 + 1536
+			/*line tiles.go:133*/ if uint64(v19) >= uint64(v1) {
 				return r.Fail(1, j, v19, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 12) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 3072)
-			/*line tiles.go:121*/ v20 := v13 + 1792
-			/*line tiles.go:121*/ if uint64(v20) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 12) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 3072)
+			/*line tiles.go:133*/ v20 := v13 + 1792
+			/*line tiles.go:133*/ if uint64(v20) >= uint64(v1) {
 				return r.Fail(1, j, v20, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 14) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 3584)
-			/*line tiles.go:121*/ v21 := v13 + 2048
-			/*line tiles.go:121*/ if uint64(v21) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 14) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 3584)
+			/*line tiles.go:133*/ v21 := v13 + 2048
+			/*line tiles.go:133*/ if uint64(v21) >= uint64(v1) {
 				return r.Fail(1, j, v21, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 16) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 4096)
-			/*line tiles.go:121*/ v22 := v13 + 2304
-			/*line tiles.go:121*/ if uint64(v22) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 16) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 4096)
+			/*line tiles.go:133*/ v22 := v13 + 2304
+			/*line tiles.go:133*/ if uint64(v22) >= uint64(v1) {
 				return r.Fail(1, j, v22, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 18) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 4608)
-			/*line tiles.go:121*/ v23 := v13 + 2560
-			/*line tiles.go:121*/ if uint64(v23) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 18) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 4608)
+			/*line tiles.go:133*/ v23 := v13 + 2560
+			/*line tiles.go:133*/ if uint64(v23) >= uint64(v1) {
 				return r.Fail(1, j, v23, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 20) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 5120)
-			/*line tiles.go:121*/ v24 := v13 + 2816
-			/*line tiles.go:121*/ if uint64(v24) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 20) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 5120)
+			/*line tiles.go:133*/ v24 := v13 + 2816
+			/*line tiles.go:133*/ if uint64(v24) >= uint64(v1) {
 				return r.Fail(1, j, v24, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 22) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 5632)
-			/*line tiles.go:121*/ v25 := v13 + 3072
-			/*line tiles.go:121*/ if uint64(v25) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 22) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 5632)
+			/*line tiles.go:133*/ v25 := v13 + 3072
+			/*line tiles.go:133*/ if uint64(v25) >= uint64(v1) {
 				return r.Fail(1, j, v25, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 24) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 6144)
-			/*line tiles.go:121*/ v26 := v13 + 3328
-			/*line tiles.go:121*/ if uint64(v26) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 24) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 6144)
+			/*line tiles.go:133*/ v26 := v13 + 3328
+			/*line tiles.go:133*/ if uint64(v26) >= uint64(v1) {
 				return r.Fail(1, j, v26, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 26) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 6656)
-			/*line tiles.go:121*/ v27 := v13 + 3584
-			/*line tiles.go:121*/ if uint64(v27) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 26) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 6656)
+			/*line tiles.go:133*/ v27 := v13 + 3584
+			/*line tiles.go:133*/ if uint64(v27) >= uint64(v1) {
 				return r.Fail(1, j, v27, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 28) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 7168)
-			/*line tiles.go:121*/ v28 := v13 + 3840
-			/*line tiles.go:121*/ if uint64(v28) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 28) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 7168)
+			/*line tiles.go:133*/ v28 := v13 + 3840
+			/*line tiles.go:133*/ if uint64(v28) >= uint64(v1) {
 				return r.Fail(1, j, v28, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[uint16](&local[0], 30) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 7680)
+			/*line tiles.go:133*/ *_row.In[uint16](&local[0], 30) = *_row.At[uint16](v8 + _row.Rounded(v12*2) + 7680)
 		} else {
-			/*line tiles.go:125*/ v29 := int(v10)
-			/*line tiles.go:125*/ v30 := v5 + v29
-			/*line tiles.go:125*/ if v30 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 0) = *_row.At[uint16](v8 + _row.Rounded(v29*2))
+			/*line tiles.go:137*/ v29 := int(v10)
+			/*line tiles.go:137*/ v30 := v5 + v29
+			/*line tiles.go:137*/ if v30 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 0) = *_row.At[uint16](v8 + _row.Rounded(v29*2))
 			}
-			/*line tiles.go:125*/ if v30+256 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 2) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 512)
+			/*line tiles.go:137*/ if v30+256 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 2) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 512)
 			}
-			/*line tiles.go:125*/ if v30+512 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 4) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 1024)
+			/*line tiles.go:137*/ if v30+512 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 4) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 1024)
 			}
-			/*line tiles.go:125*/ if v30+768 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 6) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 1536)
+			/*line tiles.go:137*/ if v30+768 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 6) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 1536)
 			}
-			/*line tiles.go:125*/ if v30+1024 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 8) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 2048)
+			/*line tiles.go:137*/ if v30+1024 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 8) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 2048)
 			}
-			/*line tiles.go:125*/ if v30+1280 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 10) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 2560)
+			/*line tiles.go:137*/ if v30+1280 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 10) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 2560)
 			}
-			/*line tiles.go:125*/ if v30+1536 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 12) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 3072)
+			/*line tiles.go:137*/ if v30+1536 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 12) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 3072)
 			}
-			/*line tiles.go:125*/ if v30+1792 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 14) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 3584)
+			/*line tiles.go:137*/ if v30+1792 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 14) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 3584)
 			}
-			/*line tiles.go:125*/ if v30+2048 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 16) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 4096)
+			/*line tiles.go:137*/ if v30+2048 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 16) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 4096)
 			}
-			/*line tiles.go:125*/ if v30+2304 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 18) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 4608)
+			/*line tiles.go:137*/ if v30+2304 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 18) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 4608)
 			}
-			/*line tiles.go:125*/ if v30+2560 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 20) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 5120)
+			/*line tiles.go:137*/ if v30+2560 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 20) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 5120)
 			}
-			/*line tiles.go:125*/ if v30+2816 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 22) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 5632)
+			/*line tiles.go:137*/ if v30+2816 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 22) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 5632)
 			}
-			/*line tiles.go:125*/ if v30+3072 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 24) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 6144)
+			/*line tiles.go:137*/ if v30+3072 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 24) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 6144)
 			}
-			/*line tiles.go:125*/ if v30+3328 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 26) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 6656)
+			/*line tiles.go:137*/ if v30+3328 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 26) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 6656)
 			}
-			/*line tiles.go:125*/ if v30+3584 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 28) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 7168)
+			/*line tiles.go:137*/ if v30+3584 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 28) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 7168)
 			}
-			/*line tiles.go:125*/ if v30+3840 < v11 {
-				/*line tiles.go:126*/ *_row.In[uint16](&local[0], 30) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 7680)
+			/*line tiles.go:137*/ if v30+3840 < v11 {
+				/*line tiles.go:138*/ *_row.In[uint16](&local[0], 30) = *_row.At[uint16](v8 + _row.Rounded(v29*2) + 7680)
 			}
 		}
-		/*line tiles.go:126*/ v31 = 0
-		/*line tiles.go:126*/ for v31 < 16 {
-			/*line tiles.go:118*/ v32 := *_row.In[uint16](&local[0], _row.Rounded(v31*2))
-			/*line tiles.go:50*/ v33 := int(_row.Rounded(v10 / 16))
-			/*line tiles.go:50*/ v34 := _row.Rounded(v31*16) + v33
-			/*line tiles.go:50*/ if uint64(v34) >= 256 {
+		/*line tiles.go:138*/ v31 = 0
+		/*line tiles.go:138*/ for v31 < 16 {
+			/*line tiles.go:130*/ v32 := *_row.In[uint16](&local[0], _row.Rounded(v31*2))
+			/*line tiles.go:62*/ v33 := int(_row.Rounded(v10 / 16))
+			/*line tiles.go:62*/ v34 := _row.Rounded(v31*16) + v33
+			/*line tiles.go:62*/ if uint64(v34) >= 256 {
 				return r.Fail(6, j, v34, 256)
 			}
-			/*line tiles.go:131*/ *_row.At[uint16](v9 + _row.Rounded(v31*544) + _row.Rounded(v33*34) + _row.Rounded(int(v10%16)*2)) = v32
-			/*line tiles.go:126*/ v31 = v31 + 1
+			/*line tiles.go:143*/ *_row.At[uint16](v9 + _row.Rounded(v31*544) + _row.Rounded(v33*34) + _row.Rounded(int(v10%16)*2)) = v32
+			/*line tiles.go:138*/ v31 = v31 + 1
 		}
 	}
 	return j
@@ -11433,166 +7701,166 @@ func _totalTilesRow3[E uint32 | float32](r *_row.State, j, end int) int {
 	v2 := r.Place[3]
 	/*line ../internal/library/count.go:57*/ v3 := r.Args[2].Extents[0] == 0
 	v4 := r.Args[2].Address
-	/*line tiles.go:117*/ v5 := v2 * 4096
-	/*line tiles.go:112*/ v6 := v5 + 4096
-	/*line tiles.go:112*/ v7 := v5 <= v1-4096
+	/*line tiles.go:129*/ v5 := v2 * 4096
+	/*line tiles.go:124*/ v6 := v5 + 4096
+	/*line tiles.go:124*/ v7 := v5 <= v1-4096
 	v8 := r.Args[1].Address + v2*16384
 	v9 := r.Scratch
 	var local [8]uint64
-	/*line tiles.go:55*/ for ; j < end; j++ {
+	/*line tiles.go:67*/ for ; j < end; j++ {
 		var v11 int
 		var v31 int
-		/*line tiles.go:55*/ v10 := uint32(j)
+		/*line tiles.go:67*/ v10 := uint32(j)
 		/*line ../internal/library/count.go:57*/ if v3 {
-			/*line tiles.go:55*/ v11 = v1
+			/*line tiles.go:67*/ v11 = v1
 		} else {
 			/*line ../internal/library/count.go:60*/ v11 = _row.Min(*_row.At[int](v4), v1)
 		}
-		/*line tiles.go:118*/ local = [8]uint64{}
-		/*line tiles.go:119*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
-			/*line tiles.go:121*/ v12 := int(v10)
-			/*line tiles.go:121*/ v13 := v5 + v12
-			/*line tiles.go:121*/ if uint64(v13) >= uint64(v1) {
+		/*line tiles.go:130*/ local = [8]uint64{}
+		/*line tiles.go:131*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
+			/*line tiles.go:133*/ v12 := int(v10)
+			/*line tiles.go:133*/ v13 := v5 + v12
+			/*line tiles.go:133*/ if uint64(v13) >= uint64(v1) {
 				return r.Fail(1, j, v13, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v12*4))
-			/*line tiles.go:121*/ v14 := v13 + 256
-			/*line tiles.go:121*/ if uint64(v14) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v12*4))
+			/*line tiles.go:133*/ v14 := v13 + 256
+			/*line tiles.go:133*/ if uint64(v14) >= uint64(v1) {
 				return r.Fail(1, j, v14, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 4) = *_row.At[E](v8 + _row.Rounded(v12*4) + 1024)
-			/*line tiles.go:121*/ v15 := v13 + 512
-			/*line tiles.go:121*/ if uint64(v15) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 4) = *_row.At[E](v8 + _row.Rounded(v12*4) + 1024)
+			/*line tiles.go:133*/ v15 := v13 + 512
+			/*line tiles.go:133*/ if uint64(v15) >= uint64(v1) {
 				return r.Fail(1, j, v15, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v12*4) + 2048)
-			/*line tiles.go:121*/ v16 := v13 + 768
-			/*line tiles.go:121*/ if uint64(v16) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v12*4) + 2048)
+			/*line tiles.go:133*/ v16 := v13 + 768
+			/*line tiles.go:133*/ if uint64(v16) >= uint64(v1) {
 				return r.Fail(1, j, v16, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 12) = *_row.At[E](v8 + _row.Rounded(v12*4) + 3072)
-			/*line tiles.go:121*/ v17 := v13 + 1024
-			/*line tiles.go:121*/ if uint64(v17) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 12) = *_row.At[E](v8 + _row.Rounded(v12*4) + 3072)
+			/*line tiles.go:133*/ v17 := v13 + 1024
+			/*line tiles.go:133*/ if uint64(v17) >= uint64(v1) {
 				return r.Fail(1, j, v17, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v12*4) + 4096)
-			/*line tiles.go:121*/ v18 := v13 + 1280
-			/*line tiles.go:121*/ if uint64(v18) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v12*4) + 4096)
+			/*line tiles.go:133*/ v18 := v13 + 1280
+			/*line tiles.go:133*/ if uint64(v18) >= uint64(v1) {
 				return r.Fail(1, j, v18, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 20) = *_row.At[E](v8 + _row.Rounded(v12*4) + 5120)
-			/*line tiles.go:121*/ v19 := v13 + 1536
-			/*line tiles.go:121*/ if uint64(v19) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 20) = *_row.At[E](v8 + _row.Rounded(v12*4) + 5120)
+			/*line tiles.go:133*/ v19 := v13 + 1536
+			/*line tiles.go:133*/ if uint64(v19) >= uint64(v1) {
 				return r.Fail(1, j, v19, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v12*4) + 6144)
-			/*line tiles.go:121*/ v20 := v13 + 1792
-			/*line tiles.go:121*/ if uint64(v20) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v12*4) + 6144)
+			/*line tiles.go:133*/ v20 := v13 + 1792
+			/*line tiles.go:133*/ if uint64(v20) >= uint64(v1) {
 				return r.Fail(1, j, v20, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 28) = *_row.At[E](v8 + _row.Rounded(v12*4) + 7168)
-			/*line tiles.go:121*/ v21 := v13 + 2048
-			/*line tiles.go:121*/ if uint64(v21) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 28) = *_row.At[E](v8 + _row.Rounded(v12*4) + 7168)
+			/*line tiles.go:133*/ v21 := v13 + 2048
+			/*line tiles.go:133*/ if uint64(v21) >= uint64(v1) {
 				return r.Fail(1, j, v21, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v12*4) + 8192)
-			/*line tiles.go:121*/ v22 := v13 + 2304
-			/*line tiles.go:121*/ if uint64(v22) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v12*4) + 8192)
+			/*line tiles.go:133*/ v22 := v13 + 2304
+			/*line tiles.go:133*/ if uint64(v22) >= uint64(v1) {
 				return r.Fail(1, j, v22, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 36) = *_row.At[E](v8 + _row.Rounded(v12*4) + 9216)
-			/*line tiles.go:121*/ v23 := v13 + 2560
-			/*line tiles.go:121*/ if uint64(v23) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 36) = *_row.At[E](v8 + _row.Rounded(v12*4) + 9216)
+			/*line tiles.go:133*/ v23 := v13 + 2560
+			/*line tiles.go:133*/ if uint64(v23) >= uint64(v1) {
 				return r.Fail(1, j, v23, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v12*4) + 10240)
-			/*line tiles.go:121*/ v24 := v13 + 2816
-			/*line tiles.go:121*/ if uint64(v24) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v12*4) + 10240)
+			/*line tiles.go:133*/ v24 := v13 + 2816
+			/*line tiles.go:133*/ if uint64(v24) >= uint64(v1) {
 				return r.Fail(1, j, v24, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 44) = *_row.At[E](v8 + _row.Rounded(v12*4) + 11264)
-			/*line tiles.go:121*/ v25 := v13 + 3072
-			/*line tiles.go:121*/ if uint64(v25) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 44) = *_row.At[E](v8 + _row.Rounded(v12*4) + 11264)
+			/*line tiles.go:133*/ v25 := v13 + 3072
+			/*line tiles.go:133*/ if uint64(v25) >= uint64(v1) {
 				return r.Fail(1, j, v25, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v12*4) + 12288)
-			/*line tiles.go:121*/ v26 := v13 + 3328
-			/*line tiles.go:121*/ if uint64(v26) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v12*4) + 12288)
+			/*line tiles.go:133*/ v26 := v13 + 3328
+			/*line tiles.go:133*/ if uint64(v26) >= uint64(v1) {
 				return r.Fail(1, j, v26, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 52) = *_row.At[E](v8 + _row.Rounded(v12*4) + 13312)
-			/*line tiles.go:121*/ v27 := v13 + 3584
-			/*line tiles.go:121*/ if uint64(v27) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 52) = *_row.At[E](v8 + _row.Rounded(v12*4) + 13312)
+			/*line tiles.go:133*/ v27 := v13 + 3584
+			/*line tiles.go:133*/ if uint64(v27) >= uint64(v1) {
 				return r.Fail(1, j, v27, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v12*4) + 14336)
-			/*line tiles.go:121*/ v28 := v13 + 3840
-			/*line tiles.go:121*/ if uint64(v28) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v12*4) + 14336)
+			/*line tiles.go:133*/ v28 := v13 + 3840
+			/*line tiles.go:133*/ if uint64(v28) >= uint64(v1) {
 				return r.Fail(1, j, v28, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 60) = *_row.At[E](v8 + _row.Rounded(v12*4) + 15360)
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 60) = *_row.At[E](v8 + _row.Rounded(v12*4) + 15360)
 		} else {
-			/*line tiles.go:125*/ v29 := int(v10)
-			/*line tiles.go:125*/ v30 := v5 + v29
-			/*line tiles.go:125*/ if v30 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v29*4))
+			/*line tiles.go:137*/ v29 := int(v10)
+			/*line tiles.go:137*/ v30 := v5 + v29
+			/*line tiles.go:137*/ if v30 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v29*4))
 			}
-			/*line tiles.go:125*/ if v30+256 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 4) = *_row.At[E](v8 + _row.Rounded(v29*4) + 1024)
+			/*line tiles.go:137*/ if v30+256 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 4) = *_row.At[E](v8 + _row.Rounded(v29*4) + 1024)
 			}
-			/*line tiles.go:125*/ if v30+512 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v29*4) + 2048)
+			/*line tiles.go:137*/ if v30+512 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v29*4) + 2048)
 			}
-			/*line tiles.go:125*/ if v30+768 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 12) = *_row.At[E](v8 + _row.Rounded(v29*4) + 3072)
+			/*line tiles.go:137*/ if v30+768 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 12) = *_row.At[E](v8 + _row.Rounded(v29*4) + 3072)
 			}
-			/*line tiles.go:125*/ if v30+1024 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v29*4) + 4096)
+			/*line tiles.go:137*/ if v30+1024 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v29*4) + 4096)
 			}
-			/*line tiles.go:125*/ if v30+1280 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 20) = *_row.At[E](v8 + _row.Rounded(v29*4) + 5120)
+			/*line tiles.go:137*/ if v30+1280 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 20) = *_row.At[E](v8 + _row.Rounded(v29*4) + 5120)
 			}
-			/*line tiles.go:125*/ if v30+1536 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v29*4) + 6144)
+			/*line tiles.go:137*/ if v30+1536 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v29*4) + 6144)
 			}
-			/*line tiles.go:125*/ if v30+1792 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 28) = *_row.At[E](v8 + _row.Rounded(v29*4) + 7168)
+			/*line tiles.go:137*/ if v30+1792 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 28) = *_row.At[E](v8 + _row.Rounded(v29*4) + 7168)
 			}
-			/*line tiles.go:125*/ if v30+2048 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v29*4) + 8192)
+			/*line tiles.go:137*/ if v30+2048 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v29*4) + 8192)
 			}
-			/*line tiles.go:125*/ if v30+2304 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 36) = *_row.At[E](v8 + _row.Rounded(v29*4) + 9216)
+			/*line tiles.go:137*/ if v30+2304 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 36) = *_row.At[E](v8 + _row.Rounded(v29*4) + 9216)
 			}
-			/*line tiles.go:125*/ if v30+2560 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v29*4) + 10240)
+			/*line tiles.go:137*/ if v30+2560 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v29*4) + 10240)
 			}
-			/*line tiles.go:125*/ if v30+2816 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 44) = *_row.At[E](v8 + _row.Rounded(v29*4) + 11264)
+			/*line tiles.go:137*/ if v30+2816 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 44) = *_row.At[E](v8 + _row.Rounded(v29*4) + 11264)
 			}
-			/*line tiles.go:125*/ if v30+3072 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v29*4) + 12288)
+			/*line tiles.go:137*/ if v30+3072 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v29*4) + 12288)
 			}
-			/*line tiles.go:125*/ if v30+3328 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 52) = *_row.At[E](v8 + _row.Rounded(v29*4) + 13312)
+			/*line tiles.go:137*/ if v30+3328 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 52) = *_row.At[E](v8 + _row.Rounded(v29*4) + 13312)
 			}
-			/*line tiles.go:125*/ if v30+3584 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v29*4) + 14336)
+			/*line tiles.go:137*/ if v30+3584 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v29*4) + 14336)
 			}
-			/*line tiles.go:125*/ if v30+3840 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 60) = *_row.At[E](v8 + _row.Rounded(v29*4) + 15360)
+			/*line tiles.go:137*/ if v30+3840 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 60) = *_row.At[E](v8 + _row.Rounded(v29*4) + 15360)
 			}
 		}
-		/*line tiles.go:126*/ v31 = 0
-		/*line tiles.go:126*/ for v31 < 16 {
-			/*line tiles.go:118*/ v32 := *_row.In[E](&local[0], _row.Rounded(v31*4))
-			/*line tiles.go:50*/ v33 := int(_row.Rounded(v10 / 16))
-			/*line tiles.go:50*/ v34 := _row.Rounded(v31*16) + v33
-			/*line tiles.go:50*/ if uint64(v34) >= 256 {
+		/*line tiles.go:138*/ v31 = 0
+		/*line tiles.go:138*/ for v31 < 16 {
+			/*line tiles.go:130*/ v32 := *_row.In[E](&local[0], _row.Rounded(v31*4))
+			/*line tiles.go:62*/ v33 := int(_row.Rounded(v10 / 16))
+			/*line tiles.go:62*/ v34 := _row.Rounded(v31*16) + v33
+			/*line tiles.go:62*/ if uint64(v34) >= 256 {
 				return r.Fail(6, j, v34, 256)
 			}
-			/*line tiles.go:131*/ *_row.At[E](v9 + _row.Rounded(v31*1088) + _row.Rounded(v33*68) + _row.Rounded(int(v10%16)*4)) = v32
-			/*line tiles.go:126*/ v31 = v31 + 1
+			/*line tiles.go:143*/ *_row.At[E](v9 + _row.Rounded(v31*1088) + _row.Rounded(v33*68) + _row.Rounded(int(v10%16)*4)) = v32
+			/*line tiles.go:138*/ v31 = v31 + 1
 		}
 	}
 	return j
@@ -11606,166 +7874,166 @@ func _totalTilesRow4[E uint64 | float64](r *_row.State, j, end int) int {
 	v2 := r.Place[3]
 	/*line ../internal/library/count.go:57*/ v3 := r.Args[2].Extents[0] == 0
 	v4 := r.Args[2].Address
-	/*line tiles.go:117*/ v5 := v2 * 4096
-	/*line tiles.go:112*/ v6 := v5 + 4096
-	/*line tiles.go:112*/ v7 := v5 <= v1-4096
+	/*line tiles.go:129*/ v5 := v2 * 4096
+	/*line tiles.go:124*/ v6 := v5 + 4096
+	/*line tiles.go:124*/ v7 := v5 <= v1-4096
 	v8 := r.Args[1].Address + v2*32768
 	v9 := r.Scratch
 	var local [16]uint64
-	/*line tiles.go:55*/ for ; j < end; j++ {
+	/*line tiles.go:67*/ for ; j < end; j++ {
 		var v11 int
 		var v31 int
-		/*line tiles.go:55*/ v10 := uint32(j)
+		/*line tiles.go:67*/ v10 := uint32(j)
 		/*line ../internal/library/count.go:57*/ if v3 {
-			/*line tiles.go:55*/ v11 = v1
+			/*line tiles.go:67*/ v11 = v1
 		} else {
 			/*line ../internal/library/count.go:60*/ v11 = _row.Min(*_row.At[int](v4), v1)
 		}
-		/*line tiles.go:118*/ local = [16]uint64{}
-		/*line tiles.go:119*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
-			/*line tiles.go:121*/ v12 := int(v10)
-			/*line tiles.go:121*/ v13 := v5 + v12
-			/*line tiles.go:121*/ if uint64(v13) >= uint64(v1) {
+		/*line tiles.go:130*/ local = [16]uint64{}
+		/*line tiles.go:131*/ if _row.If[bool](v6 <= v11, v7, _row.False) {
+			/*line tiles.go:133*/ v12 := int(v10)
+			/*line tiles.go:133*/ v13 := v5 + v12
+			/*line tiles.go:133*/ if uint64(v13) >= uint64(v1) {
 				return r.Fail(1, j, v13, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v12*8))
-			/*line tiles.go:121*/ v14 := v13 + 256
-			/*line tiles.go:121*/ if uint64(v14) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v12*8))
+			/*line tiles.go:133*/ v14 := v13 + 256
+			/*line tiles.go:133*/ if uint64(v14) >= uint64(v1) {
 				return r.Fail(1, j, v14, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v12*8) + 2048)
-			/*line tiles.go:121*/ v15 := v13 + 512
-			/*line tiles.go:121*/ if uint64(v15) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v12*8) + 2048)
+			/*line tiles.go:133*/ v15 := v13 + 512
+			/*line tiles.go:133*/ if uint64(v15) >= uint64(v1) {
 				return r.Fail(1, j, v15, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v12*8) + 4096)
-			/*line tiles.go:121*/ v16 := v13 + 768
-			/*line tiles.go:121*/ if uint64(v16) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v12*8) + 4096)
+			/*line tiles.go:133*/ v16 := v13 + 768
+			/*line tiles.go:133*/ if uint64(v16) >= uint64(v1) {
 				return r.Fail(1, j, v16, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v12*8) + 6144)
-			/*line tiles.go:121*/ v17 := v13 + 1024
-			/*line tiles.go:121*/ if uint64(v17) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v12*8) + 6144)
+			/*line tiles.go:133*/ v17 := v13 + 1024
+			/*line tiles.go:133*/ if uint64(v17) >= uint64(v1) {
 				return r.Fail(1, j, v17, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v12*8) + 8192)
-			/*line tiles.go:121*/ v18 := v13 + 1280
-			/*line tiles.go:121*/ if uint64(v18) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v12*8) + 8192)
+			/*line tiles.go:133*/ v18 := v13 + 1280
+			/*line tiles.go:133*/ if uint64(v18) >= uint64(v1) {
 				return r.Fail(1, j, v18, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v12*8) + 10240)
-			/*line tiles.go:121*/ v19 := v13 + 1536
-			/*line tiles.go:121*/ if uint64(v19) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v12*8) + 10240)
+			/*line tiles.go:133*/ v19 := v13 + 1536
+			/*line tiles.go:133*/ if uint64(v19) >= uint64(v1) {
 				return r.Fail(1, j, v19, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v12*8) + 12288)
-			/*line tiles.go:121*/ v20 := v13 + 1792
-			/*line tiles.go:121*/ if uint64(v20) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v12*8) + 12288)
+			/*line tiles.go:133*/ v20 := v13 + 1792
+			/*line tiles.go:133*/ if uint64(v20) >= uint64(v1) {
 				return r.Fail(1, j, v20, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v12*8) + 14336)
-			/*line tiles.go:121*/ v21 := v13 + 2048
-			/*line tiles.go:121*/ if uint64(v21) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v12*8) + 14336)
+			/*line tiles.go:133*/ v21 := v13 + 2048
+			/*line tiles.go:133*/ if uint64(v21) >= uint64(v1) {
 				return r.Fail(1, j, v21, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 64) = *_row.At[E](v8 + _row.Rounded(v12*8) + 16384)
-			/*line tiles.go:121*/ v22 := v13 + 2304
-			/*line tiles.go:121*/ if uint64(v22) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 64) = *_row.At[E](v8 + _row.Rounded(v12*8) + 16384)
+			/*line tiles.go:133*/ v22 := v13 + 2304
+			/*line tiles.go:133*/ if uint64(v22) >= uint64(v1) {
 				return r.Fail(1, j, v22, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 72) = *_row.At[E](v8 + _row.Rounded(v12*8) + 18432)
-			/*line tiles.go:121*/ v23 := v13 + 2560
-			/*line tiles.go:121*/ if uint64(v23) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 72) = *_row.At[E](v8 + _row.Rounded(v12*8) + 18432)
+			/*line tiles.go:133*/ v23 := v13 + 2560
+			/*line tiles.go:133*/ if uint64(v23) >= uint64(v1) {
 				return r.Fail(1, j, v23, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 80) = *_row.At[E](v8 + _row.Rounded(v12*8) + 20480)
-			/*line tiles.go:121*/ v24 := v13 + 2816
-			/*line tiles.go:121*/ if uint64(v24) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 80) = *_row.At[E](v8 + _row.Rounded(v12*8) + 20480)
+			/*line tiles.go:133*/ v24 := v13 + 2816
+			/*line tiles.go:133*/ if uint64(v24) >= uint64(v1) {
 				return r.Fail(1, j, v24, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 88) = *_row.At[E](v8 + _row.Rounded(v12*8) + 22528)
-			/*line tiles.go:121*/ v25 := v13 + 3072
-			/*line tiles.go:121*/ if uint64(v25) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 88) = *_row.At[E](v8 + _row.Rounded(v12*8) + 22528)
+			/*line tiles.go:133*/ v25 := v13 + 3072
+			/*line tiles.go:133*/ if uint64(v25) >= uint64(v1) {
 				return r.Fail(1, j, v25, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 96) = *_row.At[E](v8 + _row.Rounded(v12*8) + 24576)
-			/*line tiles.go:121*/ v26 := v13 + 3328
-			/*line tiles.go:121*/ if uint64(v26) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 96) = *_row.At[E](v8 + _row.Rounded(v12*8) + 24576)
+			/*line tiles.go:133*/ v26 := v13 + 3328
+			/*line tiles.go:133*/ if uint64(v26) >= uint64(v1) {
 				return r.Fail(1, j, v26, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 104) = *_row.At[E](v8 + _row.Rounded(v12*8) + 26624)
-			/*line tiles.go:121*/ v27 := v13 + 3584
-			/*line tiles.go:121*/ if uint64(v27) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 104) = *_row.At[E](v8 + _row.Rounded(v12*8) + 26624)
+			/*line tiles.go:133*/ v27 := v13 + 3584
+			/*line tiles.go:133*/ if uint64(v27) >= uint64(v1) {
 				return r.Fail(1, j, v27, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 112) = *_row.At[E](v8 + _row.Rounded(v12*8) + 28672)
-			/*line tiles.go:121*/ v28 := v13 + 3840
-			/*line tiles.go:121*/ if uint64(v28) >= uint64(v1) {
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 112) = *_row.At[E](v8 + _row.Rounded(v12*8) + 28672)
+			/*line tiles.go:133*/ v28 := v13 + 3840
+			/*line tiles.go:133*/ if uint64(v28) >= uint64(v1) {
 				return r.Fail(1, j, v28, v1)
 			}
-			/*line tiles.go:121*/ *_row.In[E](&local[0], 120) = *_row.At[E](v8 + _row.Rounded(v12*8) + 30720)
+			/*line tiles.go:133*/ *_row.In[E](&local[0], 120) = *_row.At[E](v8 + _row.Rounded(v12*8) + 30720)
 		} else {
-			/*line tiles.go:125*/ v29 := int(v10)
-			/*line tiles.go:125*/ v30 := v5 + v29
-			/*line tiles.go:125*/ if v30 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v29*8))
+			/*line tiles.go:137*/ v29 := int(v10)
+			/*line tiles.go:137*/ v30 := v5 + v29
+			/*line tiles.go:137*/ if v30 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 0) = *_row.At[E](v8 + _row.Rounded(v29*8))
 			}
-			/*line tiles.go:125*/ if v30+256 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v29*8) + 2048)
+			/*line tiles.go:137*/ if v30+256 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 8) = *_row.At[E](v8 + _row.Rounded(v29*8) + 2048)
 			}
-			/*line tiles.go:125*/ if v30+512 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v29*8) + 4096)
+			/*line tiles.go:137*/ if v30+512 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 16) = *_row.At[E](v8 + _row.Rounded(v29*8) + 4096)
 			}
-			/*line tiles.go:125*/ if v30+768 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v29*8) + 6144)
+			/*line tiles.go:137*/ if v30+768 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 24) = *_row.At[E](v8 + _row.Rounded(v29*8) + 6144)
 			}
-			/*line tiles.go:125*/ if v30+1024 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v29*8) + 8192)
+			/*line tiles.go:137*/ if v30+1024 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 32) = *_row.At[E](v8 + _row.Rounded(v29*8) + 8192)
 			}
-			/*line tiles.go:125*/ if v30+1280 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v29*8) + 10240)
+			/*line tiles.go:137*/ if v30+1280 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 40) = *_row.At[E](v8 + _row.Rounded(v29*8) + 10240)
 			}
-			/*line tiles.go:125*/ if v30+1536 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v29*8) + 12288)
+			/*line tiles.go:137*/ if v30+1536 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 48) = *_row.At[E](v8 + _row.Rounded(v29*8) + 12288)
 			}
-			/*line tiles.go:125*/ if v30+1792 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v29*8) + 14336)
+			/*line tiles.go:137*/ if v30+1792 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 56) = *_row.At[E](v8 + _row.Rounded(v29*8) + 14336)
 			}
-			/*line tiles.go:125*/ if v30+2048 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 64) = *_row.At[E](v8 + _row.Rounded(v29*8) + 16384)
+			/*line tiles.go:137*/ if v30+2048 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 64) = *_row.At[E](v8 + _row.Rounded(v29*8) + 16384)
 			}
-			/*line tiles.go:125*/ if v30+2304 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 72) = *_row.At[E](v8 + _row.Rounded(v29*8) + 18432)
+			/*line tiles.go:137*/ if v30+2304 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 72) = *_row.At[E](v8 + _row.Rounded(v29*8) + 18432)
 			}
-			/*line tiles.go:125*/ if v30+2560 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 80) = *_row.At[E](v8 + _row.Rounded(v29*8) + 20480)
+			/*line tiles.go:137*/ if v30+2560 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 80) = *_row.At[E](v8 + _row.Rounded(v29*8) + 20480)
 			}
-			/*line tiles.go:125*/ if v30+2816 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 88) = *_row.At[E](v8 + _row.Rounded(v29*8) + 22528)
+			/*line tiles.go:137*/ if v30+2816 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 88) = *_row.At[E](v8 + _row.Rounded(v29*8) + 22528)
 			}
-			/*line tiles.go:125*/ if v30+3072 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 96) = *_row.At[E](v8 + _row.Rounded(v29*8) + 24576)
+			/*line tiles.go:137*/ if v30+3072 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 96) = *_row.At[E](v8 + _row.Rounded(v29*8) + 24576)
 			}
-			/*line tiles.go:125*/ if v30+3328 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 104) = *_row.At[E](v8 + _row.Rounded(v29*8) + 26624)
+			/*line tiles.go:137*/ if v30+3328 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 104) = *_row.At[E](v8 + _row.Rounded(v29*8) + 26624)
 			}
-			/*line tiles.go:125*/ if v30+3584 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 112) = *_row.At[E](v8 + _row.Rounded(v29*8) + 28672)
+			/*line tiles.go:137*/ if v30+3584 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 112) = *_row.At[E](v8 + _row.Rounded(v29*8) + 28672)
 			}
-			/*line tiles.go:125*/ if v30+3840 < v11 {
-				/*line tiles.go:126*/ *_row.In[E](&local[0], 120) = *_row.At[E](v8 + _row.Rounded(v29*8) + 30720)
+			/*line tiles.go:137*/ if v30+3840 < v11 {
+				/*line tiles.go:138*/ *_row.In[E](&local[0], 120) = *_row.At[E](v8 + _row.Rounded(v29*8) + 30720)
 			}
 		}
-		/*line tiles.go:126*/ v31 = 0
-		/*line tiles.go:126*/ for v31 < 16 {
-			/*line tiles.go:118*/ v32 := *_row.In[E](&local[0], _row.Rounded(v31*8))
-			/*line tiles.go:50*/ v33 := int(_row.Rounded(v10 / 16))
-			/*line tiles.go:50*/ v34 := _row.Rounded(v31*16) + v33
-			/*line tiles.go:50*/ if uint64(v34) >= 256 {
+		/*line tiles.go:138*/ v31 = 0
+		/*line tiles.go:138*/ for v31 < 16 {
+			/*line tiles.go:130*/ v32 := *_row.In[E](&local[0], _row.Rounded(v31*8))
+			/*line tiles.go:62*/ v33 := int(_row.Rounded(v10 / 16))
+			/*line tiles.go:62*/ v34 := _row.Rounded(v31*16) + v33
+			/*line tiles.go:62*/ if uint64(v34) >= 256 {
 				return r.Fail(6, j, v34, 256)
 			}
-			/*line tiles.go:131*/ *_row.At[E](v9 + _row.Rounded(v31*2176) + _row.Rounded(v33*136) + _row.Rounded(int(v10%16)*8)) = v32
-			/*line tiles.go:126*/ v31 = v31 + 1
+			/*line tiles.go:143*/ *_row.At[E](v9 + _row.Rounded(v31*2176) + _row.Rounded(v33*136) + _row.Rounded(int(v10%16)*8)) = v32
+			/*line tiles.go:138*/ v31 = v31 + 1
 		}
 	}
 	return j
@@ -11776,33 +8044,33 @@ func _totalTilesRow4[E uint64 | float64](r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _totalTilesRow5(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:55*/ v2 := uint32(j)
-		/*line tiles.go:96*/ v3 := int(_row.Rounded(v2 / 16))
-		/*line tiles.go:96*/ if uint64(v3) >= 16 {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:67*/ v2 := uint32(j)
+		/*line tiles.go:108*/ v3 := int(_row.Rounded(v2 / 16))
+		/*line tiles.go:108*/ if uint64(v3) >= 16 {
 			return r.Fail(8, j, v3, 16)
 		}
-		/*line tiles.go:96*/ v4 := int(v2)
-		/*line tiles.go:96*/ if uint64(v4) >= 256 {
+		/*line tiles.go:108*/ v4 := int(v2)
+		/*line tiles.go:108*/ if uint64(v4) >= 256 {
 			return r.Fail(9, j, v4, 256)
 		}
-		/*line runs.go:82*/ v5 := *_row.At[uint8](v1 + _row.Rounded(v4*17))
-		/*line runs.go:82*/ v6 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 1)
-		/*line runs.go:82*/ v7 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 2)
-		/*line runs.go:82*/ v8 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 3)
-		/*line runs.go:82*/ v9 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 4)
-		/*line runs.go:82*/ v10 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 5)
-		/*line runs.go:82*/ v11 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 6)
-		/*line runs.go:82*/ v12 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 7)
-		/*line runs.go:82*/ v13 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 8)
-		/*line runs.go:82*/ v14 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 9)
-		/*line runs.go:82*/ v15 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 10)
-		/*line runs.go:82*/ v16 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 11)
-		/*line runs.go:82*/ v17 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 12)
-		/*line runs.go:82*/ v18 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 13)
-		/*line runs.go:82*/ v19 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 14)
-		/*line runs.go:82*/ v20 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 15)
-		/*line tiles.go:96*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + int(v2%16) + 4352) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+		/*line runs.go:58*/ v5 := *_row.At[uint8](v1 + _row.Rounded(v4*17))
+		/*line runs.go:58*/ v6 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 1)
+		/*line runs.go:58*/ v7 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 2)
+		/*line runs.go:58*/ v8 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 3)
+		/*line runs.go:58*/ v9 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 4)
+		/*line runs.go:58*/ v10 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 5)
+		/*line runs.go:58*/ v11 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 6)
+		/*line runs.go:58*/ v12 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 7)
+		/*line runs.go:58*/ v13 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 8)
+		/*line runs.go:58*/ v14 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 9)
+		/*line runs.go:58*/ v15 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 10)
+		/*line runs.go:58*/ v16 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 11)
+		/*line runs.go:58*/ v17 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 12)
+		/*line runs.go:58*/ v18 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 13)
+		/*line runs.go:58*/ v19 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 14)
+		/*line runs.go:58*/ v20 := *_row.At[uint8](v1 + _row.Rounded(v4*17) + 15)
+		/*line tiles.go:108*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + int(v2%16) + 4352) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
 	}
 	return j
 }
@@ -11812,33 +8080,33 @@ func _totalTilesRow5(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _totalTilesRow6[E uint16 | uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:55*/ v2 := uint32(j)
-		/*line tiles.go:96*/ v3 := int(_row.Rounded(v2 / 16))
-		/*line tiles.go:96*/ if uint64(v3) >= 16 {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:67*/ v2 := uint32(j)
+		/*line tiles.go:108*/ v3 := int(_row.Rounded(v2 / 16))
+		/*line tiles.go:108*/ if uint64(v3) >= 16 {
 			return r.Fail(8, j, v3, 16)
 		}
-		/*line tiles.go:96*/ v4 := int(v2)
-		/*line tiles.go:96*/ if uint64(v4) >= 256 {
+		/*line tiles.go:108*/ v4 := int(v2)
+		/*line tiles.go:108*/ if uint64(v4) >= 256 {
 			return r.Fail(9, j, v4, 256)
 		}
-		/*line runs.go:82*/ v5 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())))
-		/*line runs.go:82*/ v6 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + _row.Size[E]())
-		/*line runs.go:82*/ v7 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (2 * _row.Size[E]()))
-		/*line runs.go:82*/ v8 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (3 * _row.Size[E]()))
-		/*line runs.go:82*/ v9 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (4 * _row.Size[E]()))
-		/*line runs.go:82*/ v10 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (5 * _row.Size[E]()))
-		/*line runs.go:82*/ v11 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (6 * _row.Size[E]()))
-		/*line runs.go:82*/ v12 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (7 * _row.Size[E]()))
-		/*line runs.go:82*/ v13 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (8 * _row.Size[E]()))
-		/*line runs.go:82*/ v14 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (9 * _row.Size[E]()))
-		/*line runs.go:82*/ v15 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (10 * _row.Size[E]()))
-		/*line runs.go:82*/ v16 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (11 * _row.Size[E]()))
-		/*line runs.go:82*/ v17 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (12 * _row.Size[E]()))
-		/*line runs.go:82*/ v18 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (13 * _row.Size[E]()))
-		/*line runs.go:82*/ v19 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (14 * _row.Size[E]()))
-		/*line runs.go:82*/ v20 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (15 * _row.Size[E]()))
-		/*line tiles.go:96*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + _row.Rounded(int(v2%16)*_row.Size[E]()) + (4352 * _row.Size[E]())) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+		/*line runs.go:58*/ v5 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())))
+		/*line runs.go:58*/ v6 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + _row.Size[E]())
+		/*line runs.go:58*/ v7 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (2 * _row.Size[E]()))
+		/*line runs.go:58*/ v8 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (3 * _row.Size[E]()))
+		/*line runs.go:58*/ v9 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (4 * _row.Size[E]()))
+		/*line runs.go:58*/ v10 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (5 * _row.Size[E]()))
+		/*line runs.go:58*/ v11 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (6 * _row.Size[E]()))
+		/*line runs.go:58*/ v12 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (7 * _row.Size[E]()))
+		/*line runs.go:58*/ v13 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (8 * _row.Size[E]()))
+		/*line runs.go:58*/ v14 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (9 * _row.Size[E]()))
+		/*line runs.go:58*/ v15 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (10 * _row.Size[E]()))
+		/*line runs.go:58*/ v16 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (11 * _row.Size[E]()))
+		/*line runs.go:58*/ v17 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (12 * _row.Size[E]()))
+		/*line runs.go:58*/ v18 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (13 * _row.Size[E]()))
+		/*line runs.go:58*/ v19 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (14 * _row.Size[E]()))
+		/*line runs.go:58*/ v20 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (15 * _row.Size[E]()))
+		/*line tiles.go:108*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + _row.Rounded(int(v2%16)*_row.Size[E]()) + (4352 * _row.Size[E]())) = v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
 	}
 	return j
 }
@@ -11848,34 +8116,34 @@ func _totalTilesRow6[E uint16 | uint32 | uint64](r *_row.State, j, end int) int 
 //line braid_gen.go:1
 func _totalTilesRow7[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:55*/ v2 := uint32(j)
-		/*line tiles.go:96*/ v3 := int(_row.Rounded(v2 / 16))
-		/*line tiles.go:96*/ if uint64(v3) >= 16 {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:67*/ v2 := uint32(j)
+		/*line tiles.go:108*/ v3 := int(_row.Rounded(v2 / 16))
+		/*line tiles.go:108*/ if uint64(v3) >= 16 {
 			return r.Fail(8, j, v3, 16)
 		}
-		/*line tiles.go:96*/ v4 := int(v2)
-		/*line tiles.go:96*/ if uint64(v4) >= 256 {
+		/*line tiles.go:108*/ v4 := int(v2)
+		/*line tiles.go:108*/ if uint64(v4) >= 256 {
 			return r.Fail(9, j, v4, 256)
 		}
-		/*line runs.go:82*/ v5 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())))
-		/*line runs.go:82*/ v6 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + _row.Size[E]())
-		/*line runs.go:82*/ v7 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (2 * _row.Size[E]()))
-		/*line runs.go:82*/ v8 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (3 * _row.Size[E]()))
-		/*line runs.go:82*/ v9 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (4 * _row.Size[E]()))
-		/*line runs.go:82*/ v10 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (5 * _row.Size[E]()))
-		/*line runs.go:82*/ v11 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (6 * _row.Size[E]()))
-		/*line runs.go:82*/ v12 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (7 * _row.Size[E]()))
-		/*line runs.go:82*/ v13 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (8 * _row.Size[E]()))
-		/*line runs.go:82*/ v14 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (9 * _row.Size[E]()))
-		/*line runs.go:82*/ v15 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (10 * _row.Size[E]()))
-		/*line runs.go:82*/ v16 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (11 * _row.Size[E]()))
-		/*line runs.go:82*/ v17 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (12 * _row.Size[E]()))
-		/*line runs.go:82*/ v18 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (13 * _row.Size[E]()))
-		/*line runs.go:82*/ v19 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (14 * _row.Size[E]()))
-		/*line runs.go:82*/ v20 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (15 * _row.Size[E]()))
-		/*line runs.go:83*/ v21 := 0 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
-		/*line tiles.go:96*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + _row.Rounded(int(v2%16)*_row.Size[E]()) + (4352 * _row.Size[E]())) = v21
+		/*line runs.go:58*/ v5 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())))
+		/*line runs.go:58*/ v6 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + _row.Size[E]())
+		/*line runs.go:58*/ v7 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (2 * _row.Size[E]()))
+		/*line runs.go:58*/ v8 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (3 * _row.Size[E]()))
+		/*line runs.go:58*/ v9 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (4 * _row.Size[E]()))
+		/*line runs.go:58*/ v10 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (5 * _row.Size[E]()))
+		/*line runs.go:58*/ v11 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (6 * _row.Size[E]()))
+		/*line runs.go:58*/ v12 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (7 * _row.Size[E]()))
+		/*line runs.go:58*/ v13 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (8 * _row.Size[E]()))
+		/*line runs.go:58*/ v14 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (9 * _row.Size[E]()))
+		/*line runs.go:58*/ v15 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (10 * _row.Size[E]()))
+		/*line runs.go:58*/ v16 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (11 * _row.Size[E]()))
+		/*line runs.go:58*/ v17 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (12 * _row.Size[E]()))
+		/*line runs.go:58*/ v18 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (13 * _row.Size[E]()))
+		/*line runs.go:58*/ v19 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (14 * _row.Size[E]()))
+		/*line runs.go:58*/ v20 := *_row.At[E](v1 + _row.Rounded(v4*(17*_row.Size[E]())) + (15 * _row.Size[E]()))
+		/*line runs.go:59*/ v21 := 0 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20
+		/*line tiles.go:108*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + _row.Rounded(int(v2%16)*_row.Size[E]()) + (4352 * _row.Size[E]())) = v21
 	}
 	return j
 }
@@ -11885,62 +8153,62 @@ func _totalTilesRow7[E float32 | float64](r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _totalTilesRow8(r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:55*/ v2 := uint32(j)
-		/*line tiles.go:96*/ v3 := int(v2)
-		/*line tiles.go:98*/ if _row.Not(v2 < 16) {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:67*/ v2 := uint32(j)
+		/*line tiles.go:108*/ v3 := int(v2)
+		/*line tiles.go:110*/ if _row.Not(v2 < 16) {
 			continue
 		}
-		/*line tiles.go:99*/ if uint64(v3) >= 16 {
+		/*line tiles.go:111*/ if uint64(v3) >= 16 {
 			return r.Fail(12, j, v3, 16)
 		}
-		/*line runs.go:91*/ v4 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4352)
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4352) = v4
-		/*line runs.go:91*/ v5 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4353)
-		/*line runs.go:92*/ v6 := v4 + v5
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4353) = v6
-		/*line runs.go:91*/ v7 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4354)
-		/*line runs.go:92*/ v8 := v6 + v7
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4354) = v8
-		/*line runs.go:91*/ v9 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4355)
-		/*line runs.go:92*/ v10 := v8 + v9
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4355) = v10
-		/*line runs.go:91*/ v11 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4356)
-		/*line runs.go:92*/ v12 := v10 + v11
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4356) = v12
-		/*line runs.go:91*/ v13 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4357)
-		/*line runs.go:92*/ v14 := v12 + v13
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4357) = v14
-		/*line runs.go:91*/ v15 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4358)
-		/*line runs.go:92*/ v16 := v14 + v15
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4358) = v16
-		/*line runs.go:91*/ v17 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4359)
-		/*line runs.go:92*/ v18 := v16 + v17
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4359) = v18
-		/*line runs.go:91*/ v19 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4360)
-		/*line runs.go:92*/ v20 := v18 + v19
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4360) = v20
-		/*line runs.go:91*/ v21 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4361)
-		/*line runs.go:92*/ v22 := v20 + v21
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4361) = v22
-		/*line runs.go:91*/ v23 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4362)
-		/*line runs.go:92*/ v24 := v22 + v23
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4362) = v24
-		/*line runs.go:91*/ v25 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4363)
-		/*line runs.go:92*/ v26 := v24 + v25
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4363) = v26
-		/*line runs.go:91*/ v27 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4364)
-		/*line runs.go:92*/ v28 := v26 + v27
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4364) = v28
-		/*line runs.go:91*/ v29 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4365)
-		/*line runs.go:92*/ v30 := v28 + v29
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4365) = v30
-		/*line runs.go:91*/ v31 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4366)
-		/*line runs.go:92*/ v32 := v30 + v31
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4366) = v32
-		/*line runs.go:91*/ v33 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367)
-		/*line runs.go:93*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367) = v32 + v33
-		/*line tiles.go:100*/ *_row.At[uint8](v1 + v3 + 4624) = *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367)
+		/*line tiles.go:41*/ v4 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4352)
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4352) = v4
+		/*line tiles.go:41*/ v5 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4353)
+		/*line tiles.go:42*/ v6 := v4 + v5
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4353) = v6
+		/*line tiles.go:41*/ v7 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4354)
+		/*line tiles.go:42*/ v8 := v6 + v7
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4354) = v8
+		/*line tiles.go:41*/ v9 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4355)
+		/*line tiles.go:42*/ v10 := v8 + v9
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4355) = v10
+		/*line tiles.go:41*/ v11 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4356)
+		/*line tiles.go:42*/ v12 := v10 + v11
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4356) = v12
+		/*line tiles.go:41*/ v13 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4357)
+		/*line tiles.go:42*/ v14 := v12 + v13
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4357) = v14
+		/*line tiles.go:41*/ v15 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4358)
+		/*line tiles.go:42*/ v16 := v14 + v15
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4358) = v16
+		/*line tiles.go:41*/ v17 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4359)
+		/*line tiles.go:42*/ v18 := v16 + v17
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4359) = v18
+		/*line tiles.go:41*/ v19 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4360)
+		/*line tiles.go:42*/ v20 := v18 + v19
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4360) = v20
+		/*line tiles.go:41*/ v21 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4361)
+		/*line tiles.go:42*/ v22 := v20 + v21
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4361) = v22
+		/*line tiles.go:41*/ v23 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4362)
+		/*line tiles.go:42*/ v24 := v22 + v23
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4362) = v24
+		/*line tiles.go:41*/ v25 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4363)
+		/*line tiles.go:42*/ v26 := v24 + v25
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4363) = v26
+		/*line tiles.go:41*/ v27 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4364)
+		/*line tiles.go:42*/ v28 := v26 + v27
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4364) = v28
+		/*line tiles.go:41*/ v29 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4365)
+		/*line tiles.go:42*/ v30 := v28 + v29
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4365) = v30
+		/*line tiles.go:41*/ v31 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4366)
+		/*line tiles.go:42*/ v32 := v30 + v31
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4366) = v32
+		/*line tiles.go:41*/ v33 := *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367)
+		/*line tiles.go:43*/ *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367) = v32 + v33
+		/*line tiles.go:112*/ *_row.At[uint8](v1 + v3 + 4624) = *_row.At[uint8](v1 + _row.Rounded(v3*17) + 4367)
 	}
 	return j
 }
@@ -11950,62 +8218,62 @@ func _totalTilesRow8(r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _totalTilesRow9[E uint16 | uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:55*/ v2 := uint32(j)
-		/*line tiles.go:96*/ v3 := int(v2)
-		/*line tiles.go:98*/ if _row.Not(v2 < 16) {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:67*/ v2 := uint32(j)
+		/*line tiles.go:108*/ v3 := int(v2)
+		/*line tiles.go:110*/ if _row.Not(v2 < 16) {
 			continue
 		}
-		/*line tiles.go:99*/ if uint64(v3) >= 16 {
+		/*line tiles.go:111*/ if uint64(v3) >= 16 {
 			return r.Fail(12, j, v3, 16)
 		}
-		/*line runs.go:91*/ v4 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]()))
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]())) = v4
-		/*line runs.go:91*/ v5 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]()))
-		/*line runs.go:92*/ v6 := v4 + v5
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]())) = v6
-		/*line runs.go:91*/ v7 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]()))
-		/*line runs.go:92*/ v8 := v6 + v7
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]())) = v8
-		/*line runs.go:91*/ v9 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]()))
-		/*line runs.go:92*/ v10 := v8 + v9
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]())) = v10
-		/*line runs.go:91*/ v11 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]()))
-		/*line runs.go:92*/ v12 := v10 + v11
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]())) = v12
-		/*line runs.go:91*/ v13 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]()))
-		/*line runs.go:92*/ v14 := v12 + v13
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]())) = v14
-		/*line runs.go:91*/ v15 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]()))
-		/*line runs.go:92*/ v16 := v14 + v15
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]())) = v16
-		/*line runs.go:91*/ v17 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]()))
-		/*line runs.go:92*/ v18 := v16 + v17
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]())) = v18
-		/*line runs.go:91*/ v19 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]()))
-		/*line runs.go:92*/ v20 := v18 + v19
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]())) = v20
-		/*line runs.go:91*/ v21 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]()))
-		/*line runs.go:92*/ v22 := v20 + v21
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]())) = v22
-		/*line runs.go:91*/ v23 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]()))
-		/*line runs.go:92*/ v24 := v22 + v23
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]())) = v24
-		/*line runs.go:91*/ v25 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]()))
-		/*line runs.go:92*/ v26 := v24 + v25
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]())) = v26
-		/*line runs.go:91*/ v27 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]()))
-		/*line runs.go:92*/ v28 := v26 + v27
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]())) = v28
-		/*line runs.go:91*/ v29 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]()))
-		/*line runs.go:92*/ v30 := v28 + v29
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]())) = v30
-		/*line runs.go:91*/ v31 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]()))
-		/*line runs.go:92*/ v32 := v30 + v31
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]())) = v32
-		/*line runs.go:91*/ v33 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]())) = v32 + v33
-		/*line tiles.go:100*/ *_row.At[E](v1 + _row.Rounded(v3*_row.Size[E]()) + (4624 * _row.Size[E]())) = *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
+		/*line tiles.go:41*/ v4 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]()))
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]())) = v4
+		/*line tiles.go:41*/ v5 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]()))
+		/*line tiles.go:42*/ v6 := v4 + v5
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]())) = v6
+		/*line tiles.go:41*/ v7 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]()))
+		/*line tiles.go:42*/ v8 := v6 + v7
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]())) = v8
+		/*line tiles.go:41*/ v9 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]()))
+		/*line tiles.go:42*/ v10 := v8 + v9
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]())) = v10
+		/*line tiles.go:41*/ v11 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]()))
+		/*line tiles.go:42*/ v12 := v10 + v11
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]())) = v12
+		/*line tiles.go:41*/ v13 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]()))
+		/*line tiles.go:42*/ v14 := v12 + v13
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]())) = v14
+		/*line tiles.go:41*/ v15 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]()))
+		/*line tiles.go:42*/ v16 := v14 + v15
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]())) = v16
+		/*line tiles.go:41*/ v17 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]()))
+		/*line tiles.go:42*/ v18 := v16 + v17
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]())) = v18
+		/*line tiles.go:41*/ v19 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]()))
+		/*line tiles.go:42*/ v20 := v18 + v19
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]())) = v20
+		/*line tiles.go:41*/ v21 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]()))
+		/*line tiles.go:42*/ v22 := v20 + v21
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]())) = v22
+		/*line tiles.go:41*/ v23 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]()))
+		/*line tiles.go:42*/ v24 := v22 + v23
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]())) = v24
+		/*line tiles.go:41*/ v25 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]()))
+		/*line tiles.go:42*/ v26 := v24 + v25
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]())) = v26
+		/*line tiles.go:41*/ v27 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]()))
+		/*line tiles.go:42*/ v28 := v26 + v27
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]())) = v28
+		/*line tiles.go:41*/ v29 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]()))
+		/*line tiles.go:42*/ v30 := v28 + v29
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]())) = v30
+		/*line tiles.go:41*/ v31 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]()))
+		/*line tiles.go:42*/ v32 := v30 + v31
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]())) = v32
+		/*line tiles.go:41*/ v33 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]())) = v32 + v33
+		/*line tiles.go:112*/ *_row.At[E](v1 + _row.Rounded(v3*_row.Size[E]()) + (4624 * _row.Size[E]())) = *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
 	}
 	return j
 }
@@ -12015,64 +8283,64 @@ func _totalTilesRow9[E uint16 | uint32 | uint64](r *_row.State, j, end int) int 
 //line braid_gen.go:1
 func _totalTilesRow10[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:55*/ v2 := uint32(j)
-		/*line tiles.go:96*/ v3 := int(v2)
-		/*line tiles.go:98*/ if _row.Not(v2 < 16) {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:67*/ v2 := uint32(j)
+		/*line tiles.go:108*/ v3 := int(v2)
+		/*line tiles.go:110*/ if _row.Not(v2 < 16) {
 			continue
 		}
-		/*line tiles.go:99*/ if uint64(v3) >= 16 {
+		/*line tiles.go:111*/ if uint64(v3) >= 16 {
 			return r.Fail(12, j, v3, 16)
 		}
-		/*line runs.go:91*/ v4 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]()))
-		/*line runs.go:92*/ v5 := 0 + v4
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]())) = v5
-		/*line runs.go:91*/ v6 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]()))
-		/*line runs.go:92*/ v7 := v5 + v6
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]())) = v7
-		/*line runs.go:91*/ v8 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]()))
-		/*line runs.go:92*/ v9 := v7 + v8
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]())) = v9
-		/*line runs.go:91*/ v10 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]()))
-		/*line runs.go:92*/ v11 := v9 + v10
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]())) = v11
-		/*line runs.go:91*/ v12 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]()))
-		/*line runs.go:92*/ v13 := v11 + v12
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]())) = v13
-		/*line runs.go:91*/ v14 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]()))
-		/*line runs.go:92*/ v15 := v13 + v14
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]())) = v15
-		/*line runs.go:91*/ v16 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]()))
-		/*line runs.go:92*/ v17 := v15 + v16
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]())) = v17
-		/*line runs.go:91*/ v18 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]()))
-		/*line runs.go:92*/ v19 := v17 + v18
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]())) = v19
-		/*line runs.go:91*/ v20 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]()))
-		/*line runs.go:92*/ v21 := v19 + v20
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]())) = v21
-		/*line runs.go:91*/ v22 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]()))
-		/*line runs.go:92*/ v23 := v21 + v22
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]())) = v23
-		/*line runs.go:91*/ v24 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]()))
-		/*line runs.go:92*/ v25 := v23 + v24
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]())) = v25
-		/*line runs.go:91*/ v26 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]()))
-		/*line runs.go:92*/ v27 := v25 + v26
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]())) = v27
-		/*line runs.go:91*/ v28 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]()))
-		/*line runs.go:92*/ v29 := v27 + v28
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]())) = v29
-		/*line runs.go:91*/ v30 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]()))
-		/*line runs.go:92*/ v31 := v29 + v30
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]())) = v31
-		/*line runs.go:91*/ v32 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]()))
-		/*line runs.go:92*/ v33 := v31 + v32
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]())) = v33
-		/*line runs.go:91*/ v34 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
-		/*line runs.go:92*/ v35 := v33 + v34
-		/*line runs.go:93*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]())) = v35
-		/*line tiles.go:100*/ *_row.At[E](v1 + _row.Rounded(v3*_row.Size[E]()) + (4624 * _row.Size[E]())) = *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
+		/*line tiles.go:41*/ v4 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]()))
+		/*line tiles.go:42*/ v5 := 0 + v4
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4352 * _row.Size[E]())) = v5
+		/*line tiles.go:41*/ v6 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]()))
+		/*line tiles.go:42*/ v7 := v5 + v6
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4353 * _row.Size[E]())) = v7
+		/*line tiles.go:41*/ v8 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]()))
+		/*line tiles.go:42*/ v9 := v7 + v8
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4354 * _row.Size[E]())) = v9
+		/*line tiles.go:41*/ v10 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]()))
+		/*line tiles.go:42*/ v11 := v9 + v10
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4355 * _row.Size[E]())) = v11
+		/*line tiles.go:41*/ v12 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]()))
+		/*line tiles.go:42*/ v13 := v11 + v12
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4356 * _row.Size[E]())) = v13
+		/*line tiles.go:41*/ v14 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]()))
+		/*line tiles.go:42*/ v15 := v13 + v14
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4357 * _row.Size[E]())) = v15
+		/*line tiles.go:41*/ v16 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]()))
+		/*line tiles.go:42*/ v17 := v15 + v16
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4358 * _row.Size[E]())) = v17
+		/*line tiles.go:41*/ v18 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]()))
+		/*line tiles.go:42*/ v19 := v17 + v18
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4359 * _row.Size[E]())) = v19
+		/*line tiles.go:41*/ v20 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]()))
+		/*line tiles.go:42*/ v21 := v19 + v20
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4360 * _row.Size[E]())) = v21
+		/*line tiles.go:41*/ v22 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]()))
+		/*line tiles.go:42*/ v23 := v21 + v22
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4361 * _row.Size[E]())) = v23
+		/*line tiles.go:41*/ v24 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]()))
+		/*line tiles.go:42*/ v25 := v23 + v24
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4362 * _row.Size[E]())) = v25
+		/*line tiles.go:41*/ v26 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]()))
+		/*line tiles.go:42*/ v27 := v25 + v26
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4363 * _row.Size[E]())) = v27
+		/*line tiles.go:41*/ v28 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]()))
+		/*line tiles.go:42*/ v29 := v27 + v28
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4364 * _row.Size[E]())) = v29
+		/*line tiles.go:41*/ v30 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]()))
+		/*line tiles.go:42*/ v31 := v29 + v30
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4365 * _row.Size[E]())) = v31
+		/*line tiles.go:41*/ v32 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]()))
+		/*line tiles.go:42*/ v33 := v31 + v32
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4366 * _row.Size[E]())) = v33
+		/*line tiles.go:41*/ v34 := *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
+		/*line tiles.go:42*/ v35 := v33 + v34
+		/*line tiles.go:43*/ *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]())) = v35
+		/*line tiles.go:112*/ *_row.At[E](v1 + _row.Rounded(v3*_row.Size[E]()) + (4624 * _row.Size[E]())) = *_row.At[E](v1 + _row.Rounded(v3*(17*_row.Size[E]())) + (4367 * _row.Size[E]()))
 	}
 	return j
 }
@@ -12082,56 +8350,56 @@ func _totalTilesRow10[E float32 | float64](r *_row.State, j, end int) int {
 //line braid_gen.go:1
 func _totalTilesRow11[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:103*/ if _row.Not(uint32(j) == 0) {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:115*/ if _row.Not(uint32(j) == 0) {
 			continue
 		}
-		/*line runs.go:91*/ v2 := *_row.At[E](v1 + (4624 * _row.Size[E]()))
-		/*line runs.go:93*/ *_row.At[E](v1 + (4624 * _row.Size[E]())) = v2
-		/*line runs.go:91*/ v3 := *_row.At[E](v1 + (4625 * _row.Size[E]()))
-		/*line runs.go:92*/ v4 := v2 + v3
-		/*line runs.go:93*/ *_row.At[E](v1 + (4625 * _row.Size[E]())) = v4
-		/*line runs.go:91*/ v5 := *_row.At[E](v1 + (4626 * _row.Size[E]()))
-		/*line runs.go:92*/ v6 := v4 + v5
-		/*line runs.go:93*/ *_row.At[E](v1 + (4626 * _row.Size[E]())) = v6
-		/*line runs.go:91*/ v7 := *_row.At[E](v1 + (4627 * _row.Size[E]()))
-		/*line runs.go:92*/ v8 := v6 + v7
-		/*line runs.go:93*/ *_row.At[E](v1 + (4627 * _row.Size[E]())) = v8
-		/*line runs.go:91*/ v9 := *_row.At[E](v1 + (4628 * _row.Size[E]()))
-		/*line runs.go:92*/ v10 := v8 + v9
-		/*line runs.go:93*/ *_row.At[E](v1 + (4628 * _row.Size[E]())) = v10
-		/*line runs.go:91*/ v11 := *_row.At[E](v1 + (4629 * _row.Size[E]()))
-		/*line runs.go:92*/ v12 := v10 + v11
-		/*line runs.go:93*/ *_row.At[E](v1 + (4629 * _row.Size[E]())) = v12
-		/*line runs.go:91*/ v13 := *_row.At[E](v1 + (4630 * _row.Size[E]()))
-		/*line runs.go:92*/ v14 := v12 + v13
-		/*line runs.go:93*/ *_row.At[E](v1 + (4630 * _row.Size[E]())) = v14
-		/*line runs.go:91*/ v15 := *_row.At[E](v1 + (4631 * _row.Size[E]()))
-		/*line runs.go:92*/ v16 := v14 + v15
-		/*line runs.go:93*/ *_row.At[E](v1 + (4631 * _row.Size[E]())) = v16
-		/*line runs.go:91*/ v17 := *_row.At[E](v1 + (4632 * _row.Size[E]()))
-		/*line runs.go:92*/ v18 := v16 + v17
-		/*line runs.go:93*/ *_row.At[E](v1 + (4632 * _row.Size[E]())) = v18
-		/*line runs.go:91*/ v19 := *_row.At[E](v1 + (4633 * _row.Size[E]()))
-		/*line runs.go:92*/ v20 := v18 + v19
-		/*line runs.go:93*/ *_row.At[E](v1 + (4633 * _row.Size[E]())) = v20
-		/*line runs.go:91*/ v21 := *_row.At[E](v1 + (4634 * _row.Size[E]()))
-		/*line runs.go:92*/ v22 := v20 + v21
-		/*line runs.go:93*/ *_row.At[E](v1 + (4634 * _row.Size[E]())) = v22
-		/*line runs.go:91*/ v23 := *_row.At[E](v1 + (4635 * _row.Size[E]()))
-		/*line runs.go:92*/ v24 := v22 + v23
-		/*line runs.go:93*/ *_row.At[E](v1 + (4635 * _row.Size[E]())) = v24
-		/*line runs.go:91*/ v25 := *_row.At[E](v1 + (4636 * _row.Size[E]()))
-		/*line runs.go:92*/ v26 := v24 + v25
-		/*line runs.go:93*/ *_row.At[E](v1 + (4636 * _row.Size[E]())) = v26
-		/*line runs.go:91*/ v27 := *_row.At[E](v1 + (4637 * _row.Size[E]()))
-		/*line runs.go:92*/ v28 := v26 + v27
-		/*line runs.go:93*/ *_row.At[E](v1 + (4637 * _row.Size[E]())) = v28
-		/*line runs.go:91*/ v29 := *_row.At[E](v1 + (4638 * _row.Size[E]()))
-		/*line runs.go:92*/ v30 := v28 + v29
-		/*line runs.go:93*/ *_row.At[E](v1 + (4638 * _row.Size[E]())) = v30
-		/*line runs.go:91*/ v31 := *_row.At[E](v1 + (4639 * _row.Size[E]()))
-		/*line runs.go:93*/ *_row.At[E](v1 + (4639 * _row.Size[E]())) = v30 + v31
+		/*line tiles.go:41*/ v2 := *_row.At[E](v1 + (4624 * _row.Size[E]()))
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4624 * _row.Size[E]())) = v2
+		/*line tiles.go:41*/ v3 := *_row.At[E](v1 + (4625 * _row.Size[E]()))
+		/*line tiles.go:42*/ v4 := v2 + v3
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4625 * _row.Size[E]())) = v4
+		/*line tiles.go:41*/ v5 := *_row.At[E](v1 + (4626 * _row.Size[E]()))
+		/*line tiles.go:42*/ v6 := v4 + v5
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4626 * _row.Size[E]())) = v6
+		/*line tiles.go:41*/ v7 := *_row.At[E](v1 + (4627 * _row.Size[E]()))
+		/*line tiles.go:42*/ v8 := v6 + v7
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4627 * _row.Size[E]())) = v8
+		/*line tiles.go:41*/ v9 := *_row.At[E](v1 + (4628 * _row.Size[E]()))
+		/*line tiles.go:42*/ v10 := v8 + v9
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4628 * _row.Size[E]())) = v10
+		/*line tiles.go:41*/ v11 := *_row.At[E](v1 + (4629 * _row.Size[E]()))
+		/*line tiles.go:42*/ v12 := v10 + v11
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4629 * _row.Size[E]())) = v12
+		/*line tiles.go:41*/ v13 := *_row.At[E](v1 + (4630 * _row.Size[E]()))
+		/*line tiles.go:42*/ v14 := v12 + v13
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4630 * _row.Size[E]())) = v14
+		/*line tiles.go:41*/ v15 := *_row.At[E](v1 + (4631 * _row.Size[E]()))
+		/*line tiles.go:42*/ v16 := v14 + v15
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4631 * _row.Size[E]())) = v16
+		/*line tiles.go:41*/ v17 := *_row.At[E](v1 + (4632 * _row.Size[E]()))
+		/*line tiles.go:42*/ v18 := v16 + v17
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4632 * _row.Size[E]())) = v18
+		/*line tiles.go:41*/ v19 := *_row.At[E](v1 + (4633 * _row.Size[E]()))
+		/*line tiles.go:42*/ v20 := v18 + v19
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4633 * _row.Size[E]())) = v20
+		/*line tiles.go:41*/ v21 := *_row.At[E](v1 + (4634 * _row.Size[E]()))
+		/*line tiles.go:42*/ v22 := v20 + v21
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4634 * _row.Size[E]())) = v22
+		/*line tiles.go:41*/ v23 := *_row.At[E](v1 + (4635 * _row.Size[E]()))
+		/*line tiles.go:42*/ v24 := v22 + v23
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4635 * _row.Size[E]())) = v24
+		/*line tiles.go:41*/ v25 := *_row.At[E](v1 + (4636 * _row.Size[E]()))
+		/*line tiles.go:42*/ v26 := v24 + v25
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4636 * _row.Size[E]())) = v26
+		/*line tiles.go:41*/ v27 := *_row.At[E](v1 + (4637 * _row.Size[E]()))
+		/*line tiles.go:42*/ v28 := v26 + v27
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4637 * _row.Size[E]())) = v28
+		/*line tiles.go:41*/ v29 := *_row.At[E](v1 + (4638 * _row.Size[E]()))
+		/*line tiles.go:42*/ v30 := v28 + v29
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4638 * _row.Size[E]())) = v30
+		/*line tiles.go:41*/ v31 := *_row.At[E](v1 + (4639 * _row.Size[E]()))
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4639 * _row.Size[E]())) = v30 + v31
 	}
 	return j
 }
@@ -12141,58 +8409,58 @@ func _totalTilesRow11[E uint8 | uint16 | uint32 | uint64](r *_row.State, j, end 
 //line braid_gen.go:1
 func _totalTilesRow12[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := r.Scratch
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:103*/ if _row.Not(uint32(j) == 0) {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:115*/ if _row.Not(uint32(j) == 0) {
 			continue
 		}
-		/*line runs.go:91*/ v2 := *_row.At[E](v1 + (4624 * _row.Size[E]()))
-		/*line runs.go:92*/ v3 := 0 + v2
-		/*line runs.go:93*/ *_row.At[E](v1 + (4624 * _row.Size[E]())) = v3
-		/*line runs.go:91*/ v4 := *_row.At[E](v1 + (4625 * _row.Size[E]()))
-		/*line runs.go:92*/ v5 := v3 + v4
-		/*line runs.go:93*/ *_row.At[E](v1 + (4625 * _row.Size[E]())) = v5
-		/*line runs.go:91*/ v6 := *_row.At[E](v1 + (4626 * _row.Size[E]()))
-		/*line runs.go:92*/ v7 := v5 + v6
-		/*line runs.go:93*/ *_row.At[E](v1 + (4626 * _row.Size[E]())) = v7
-		/*line runs.go:91*/ v8 := *_row.At[E](v1 + (4627 * _row.Size[E]()))
-		/*line runs.go:92*/ v9 := v7 + v8
-		/*line runs.go:93*/ *_row.At[E](v1 + (4627 * _row.Size[E]())) = v9
-		/*line runs.go:91*/ v10 := *_row.At[E](v1 + (4628 * _row.Size[E]()))
-		/*line runs.go:92*/ v11 := v9 + v10
-		/*line runs.go:93*/ *_row.At[E](v1 + (4628 * _row.Size[E]())) = v11
-		/*line runs.go:91*/ v12 := *_row.At[E](v1 + (4629 * _row.Size[E]()))
-		/*line runs.go:92*/ v13 := v11 + v12
-		/*line runs.go:93*/ *_row.At[E](v1 + (4629 * _row.Size[E]())) = v13
-		/*line runs.go:91*/ v14 := *_row.At[E](v1 + (4630 * _row.Size[E]()))
-		/*line runs.go:92*/ v15 := v13 + v14
-		/*line runs.go:93*/ *_row.At[E](v1 + (4630 * _row.Size[E]())) = v15
-		/*line runs.go:91*/ v16 := *_row.At[E](v1 + (4631 * _row.Size[E]()))
-		/*line runs.go:92*/ v17 := v15 + v16
-		/*line runs.go:93*/ *_row.At[E](v1 + (4631 * _row.Size[E]())) = v17
-		/*line runs.go:91*/ v18 := *_row.At[E](v1 + (4632 * _row.Size[E]()))
-		/*line runs.go:92*/ v19 := v17 + v18
-		/*line runs.go:93*/ *_row.At[E](v1 + (4632 * _row.Size[E]())) = v19
-		/*line runs.go:91*/ v20 := *_row.At[E](v1 + (4633 * _row.Size[E]()))
-		/*line runs.go:92*/ v21 := v19 + v20
-		/*line runs.go:93*/ *_row.At[E](v1 + (4633 * _row.Size[E]())) = v21
-		/*line runs.go:91*/ v22 := *_row.At[E](v1 + (4634 * _row.Size[E]()))
-		/*line runs.go:92*/ v23 := v21 + v22
-		/*line runs.go:93*/ *_row.At[E](v1 + (4634 * _row.Size[E]())) = v23
-		/*line runs.go:91*/ v24 := *_row.At[E](v1 + (4635 * _row.Size[E]()))
-		/*line runs.go:92*/ v25 := v23 + v24
-		/*line runs.go:93*/ *_row.At[E](v1 + (4635 * _row.Size[E]())) = v25
-		/*line runs.go:91*/ v26 := *_row.At[E](v1 + (4636 * _row.Size[E]()))
-		/*line runs.go:92*/ v27 := v25 + v26
-		/*line runs.go:93*/ *_row.At[E](v1 + (4636 * _row.Size[E]())) = v27
-		/*line runs.go:91*/ v28 := *_row.At[E](v1 + (4637 * _row.Size[E]()))
-		/*line runs.go:92*/ v29 := v27 + v28
-		/*line runs.go:93*/ *_row.At[E](v1 + (4637 * _row.Size[E]())) = v29
-		/*line runs.go:91*/ v30 := *_row.At[E](v1 + (4638 * _row.Size[E]()))
-		/*line runs.go:92*/ v31 := v29 + v30
-		/*line runs.go:93*/ *_row.At[E](v1 + (4638 * _row.Size[E]())) = v31
-		/*line runs.go:91*/ v32 := *_row.At[E](v1 + (4639 * _row.Size[E]()))
-		/*line runs.go:92*/ v33 := v31 + v32
-		/*line runs.go:93*/ *_row.At[E](v1 + (4639 * _row.Size[E]())) = v33
+		/*line tiles.go:41*/ v2 := *_row.At[E](v1 + (4624 * _row.Size[E]()))
+		/*line tiles.go:42*/ v3 := 0 + v2
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4624 * _row.Size[E]())) = v3
+		/*line tiles.go:41*/ v4 := *_row.At[E](v1 + (4625 * _row.Size[E]()))
+		/*line tiles.go:42*/ v5 := v3 + v4
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4625 * _row.Size[E]())) = v5
+		/*line tiles.go:41*/ v6 := *_row.At[E](v1 + (4626 * _row.Size[E]()))
+		/*line tiles.go:42*/ v7 := v5 + v6
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4626 * _row.Size[E]())) = v7
+		/*line tiles.go:41*/ v8 := *_row.At[E](v1 + (4627 * _row.Size[E]()))
+		/*line tiles.go:42*/ v9 := v7 + v8
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4627 * _row.Size[E]())) = v9
+		/*line tiles.go:41*/ v10 := *_row.At[E](v1 + (4628 * _row.Size[E]()))
+		/*line tiles.go:42*/ v11 := v9 + v10
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4628 * _row.Size[E]())) = v11
+		/*line tiles.go:41*/ v12 := *_row.At[E](v1 + (4629 * _row.Size[E]()))
+		/*line tiles.go:42*/ v13 := v11 + v12
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4629 * _row.Size[E]())) = v13
+		/*line tiles.go:41*/ v14 := *_row.At[E](v1 + (4630 * _row.Size[E]()))
+		/*line tiles.go:42*/ v15 := v13 + v14
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4630 * _row.Size[E]())) = v15
+		/*line tiles.go:41*/ v16 := *_row.At[E](v1 + (4631 * _row.Size[E]()))
+		/*line tiles.go:42*/ v17 := v15 + v16
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4631 * _row.Size[E]())) = v17
+		/*line tiles.go:41*/ v18 := *_row.At[E](v1 + (4632 * _row.Size[E]()))
+		/*line tiles.go:42*/ v19 := v17 + v18
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4632 * _row.Size[E]())) = v19
+		/*line tiles.go:41*/ v20 := *_row.At[E](v1 + (4633 * _row.Size[E]()))
+		/*line tiles.go:42*/ v21 := v19 + v20
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4633 * _row.Size[E]())) = v21
+		/*line tiles.go:41*/ v22 := *_row.At[E](v1 + (4634 * _row.Size[E]()))
+		/*line tiles.go:42*/ v23 := v21 + v22
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4634 * _row.Size[E]())) = v23
+		/*line tiles.go:41*/ v24 := *_row.At[E](v1 + (4635 * _row.Size[E]()))
+		/*line tiles.go:42*/ v25 := v23 + v24
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4635 * _row.Size[E]())) = v25
+		/*line tiles.go:41*/ v26 := *_row.At[E](v1 + (4636 * _row.Size[E]()))
+		/*line tiles.go:42*/ v27 := v25 + v26
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4636 * _row.Size[E]())) = v27
+		/*line tiles.go:41*/ v28 := *_row.At[E](v1 + (4637 * _row.Size[E]()))
+		/*line tiles.go:42*/ v29 := v27 + v28
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4637 * _row.Size[E]())) = v29
+		/*line tiles.go:41*/ v30 := *_row.At[E](v1 + (4638 * _row.Size[E]()))
+		/*line tiles.go:42*/ v31 := v29 + v30
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4638 * _row.Size[E]())) = v31
+		/*line tiles.go:41*/ v32 := *_row.At[E](v1 + (4639 * _row.Size[E]()))
+		/*line tiles.go:42*/ v33 := v31 + v32
+		/*line tiles.go:43*/ *_row.At[E](v1 + (4639 * _row.Size[E]())) = v33
 	}
 	return j
 }
@@ -12205,14 +8473,14 @@ func _totalTilesRow13(r *_row.State, j, end int) int {
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Scratch
 	v4 := r.Args[0].Address + v1
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:58*/ if _row.Not(uint32(j) == 0) {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:70*/ if _row.Not(uint32(j) == 0) {
 			continue
 		}
-		/*line tiles.go:59*/ if uint64(v1) >= uint64(v2) {
+		/*line tiles.go:71*/ if uint64(v1) >= uint64(v2) {
 			return r.Fail(15, j, v1, v2)
 		}
-		/*line tiles.go:59*/ *_row.At[uint8](v4) = *_row.At[uint8](v3 + 4639)
+		/*line tiles.go:71*/ *_row.At[uint8](v4) = *_row.At[uint8](v3 + 4639)
 	}
 	return j
 }
@@ -12225,14 +8493,14 @@ func _totalTilesRow14[E uint16 | uint32 | uint64 | float32 | float64](r *_row.St
 	v2 := r.Args[0].Extents[0]
 	v3 := r.Scratch
 	v4 := r.Args[0].Address + v1*_row.Size[E]()
-	/*line tiles.go:55*/ for ; j < end; j++ {
-		/*line tiles.go:58*/ if _row.Not(uint32(j) == 0) {
+	/*line tiles.go:67*/ for ; j < end; j++ {
+		/*line tiles.go:70*/ if _row.Not(uint32(j) == 0) {
 			continue
 		}
-		/*line tiles.go:59*/ if uint64(v1) >= uint64(v2) {
+		/*line tiles.go:71*/ if uint64(v1) >= uint64(v2) {
 			return r.Fail(15, j, v1, v2)
 		}
-		/*line tiles.go:59*/ *_row.At[E](v4) = *_row.At[E](v3 + (4639 * _row.Size[E]()))
+		/*line tiles.go:71*/ *_row.At[E](v4) = *_row.At[E](v3 + (4639 * _row.Size[E]()))
 	}
 	return j
 }

@@ -22,9 +22,6 @@ const runLength = 16
 // last is the position of the last value in a run.
 const last = runLength - 1
 
-// A run is runLength neighbouring values.
-type run[T summand] = [runLength]T
-
 // byRuns scans arrays without gaps that are the same or do not overlap, with two kernels for each level of the tree.
 func byRuns[T summand](dst, src *braid.Array[T], count library.Count, inclusive bool) braid.Op {
 	runs := braid.Span(0, library.CeilDiv(src.Len(), runLength))
@@ -41,57 +38,27 @@ func byRuns[T summand](dst, src *braid.Array[T], count library.Count, inclusive 
 
 //braid:kernel
 func totalRuns[T summand](i kernel.Index, totals, src []T, count []int) {
-	values := runAt(src, i*runLength, library.Length(len(src), count))
-	totals[i] = totalOf(&values)
+	totals[i] = totalOf(runOf(src, i, count))
 }
 
 //braid:kernel
 func scanRuns[T summand](i kernel.Index, dst, src, ends []T, count []int, inclusive bool) {
-	first, n := i*runLength, library.Length(min(len(dst), len(src)), count)
-	if first >= n {
-		return
-	}
-	values := runAt(src, first, n)
-	accumulate(&values)
-	scanRun(&values, boundsOf(ends, i, values[last]), inclusive)
-	if first+runLength <= n {
-		*(*run[T])(dst[first:]) = values
-		return
-	}
-	for j, v := range &values {
-		if first+j < n {
-			dst[first+j] = v
-		}
-	}
+	values := runOf(src, i, count)
+	total := totalOf(values)
+	scanRun(runOf(dst, i, count), values, total, boundsOf(ends, i, total), inclusive)
 }
 
-// runAt returns the run that starts at an element, where only the first n of src count.
-func runAt[T summand](src []T, first, n int) (values run[T]) {
-	if first+runLength <= n {
-		return run[T](src[first:])
-	}
-	for j := range values {
-		if first+j < n {
-			values[j] = src[first+j]
-		}
-	}
-	return values
+// runOf returns those values of run i that count.
+func runOf[T summand](array []T, i int, count []int) []T {
+	n := library.Length(len(array), count)
+	return array[min(i*runLength, n):min((i+1)*runLength, n)]
 }
 
-func totalOf[T summand](values *run[T]) (total T) {
+func totalOf[T summand](values []T) (total T) {
 	for _, v := range values {
 		total += v
 	}
 	return total
-}
-
-// accumulate replaces values with their parts, which are their sums within the run. The last part is the total.
-func accumulate[T summand](values *run[T]) {
-	var part T
-	for j, v := range values {
-		part += v
-		values[j] = part
-	}
 }
 
 // A bounds is the sums at the two ends of a run.
@@ -109,12 +76,14 @@ func boundsOf[T summand](ends []T, i int, total T) bounds[T] {
 	return b
 }
 
-// scanRun replaces the parts of a run with its sums.
-func scanRun[T summand](parts *run[T], b bounds[T], inclusive bool) {
-	total, previous := parts[last], b.before
-	for j, part := range parts {
+// scanRun sets sums to those of a run's values, which may be the same slice.
+func scanRun[T summand](sums, values []T, total T, b bounds[T], inclusive bool) {
+	var part T // the sum within the run
+	previous := b.before
+	for j, v := range values {
+		part += v
 		sum := choose(j == last, b.after, b.sumAt(part, total))
-		parts[j] = choose(inclusive, sum, previous)
+		sums[j] = choose(inclusive, sum, previous)
 		previous = sum
 	}
 }
@@ -130,15 +99,14 @@ func (b bounds[T]) sumAt(part, total T) T {
 	if !isFloat[T]() {
 		return sum
 	}
-	overshoots := choose(part <= total, sum > b.after, false)
-	fallsShort := choose(part >= total, sum < b.after, false)
-	return choose(choose(overshoots, true, fallsShort), b.after, sum)
+	sum = choose(sum > b.after, choose(part <= total, b.after, sum), sum)
+	return choose(sum < b.after, choose(part >= total, b.after, sum), sum)
 }
 
 func isFloat[T summand]() bool { return T(1)/2 != 0 }
 
 // choose takes one instruction on a GPU, where && and || would branch.
-func choose[T summand | bool](condition bool, then, otherwise T) T {
+func choose[T summand](condition bool, then, otherwise T) T {
 	if condition {
 		return then
 	}

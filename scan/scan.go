@@ -82,7 +82,7 @@ func scanAs[S summand, T kernel.Number](dst, src *braid.Array[T], count library.
 		in, loadSrc = library.Saved(in)
 	}
 	sums := byRuns(out, in, count, inclusive)
-	if in.Len() > tileLength {
+	if in.Len() > tileThreads { // fewer take only three kernels, which can join a persistent loop
 		sums = library.ByDevice(byTiles(out, in, count, inclusive), sums)
 	}
 	return braid.Seq(count.Load, loadSrc, loadDst, sums, store)

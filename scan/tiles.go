@@ -32,13 +32,25 @@ func byTiles[T summand](dst, src *braid.Array[T], count library.Count, inclusive
 	)
 }
 
+// A run is the values that are added one after another.
+type run[T summand] = [runLength]T
+
+// accumulate replaces values with their parts, which are their sums within the run. The last part is the total.
+func accumulate[T summand](values *run[T]) {
+	var part T
+	for j, v := range values {
+		part += v
+		values[j] = part
+	}
+}
+
 // A paddedRun has room for one more value, so that threads which walk along their own runs use different banks of shared memory.
 type paddedRun[T summand] struct {
 	values run[T]
 	_      T
 }
 
-// A tile is three levels of the tree. Each run holds its values, and then their parts.
+// A tile is three levels of the tree. The runs of the upper two hold their values, and then the parts of those.
 type tile[T summand] struct {
 	bottom [tileThreads]paddedRun[T]
 	middle [runLength]paddedRun[T]
@@ -75,13 +87,13 @@ func scanTiles[T summand](t kernel.Thread, dst, src, ends []T, count []int, incl
 	}
 	ofGroup := ofTile.within(&s.top, thread/runLength)
 	ofRun := ofGroup.within(&s.middle[thread/runLength].values, thread%runLength)
-	accumulate(&s.bottom[thread].values)
-	scanRun(&s.bottom[thread].values, ofRun, inclusive)
+	own := s.bottom[thread].values[:]
+	scanRun(own, own, totalOf(own), ofRun, inclusive)
 	t.Barrier()
 	s.store(t, dst, n)
 }
 
-// within returns the bounds of the lower run whose total is value j of this one. They are what scanRun would make of the parts.
+// within returns the bounds of the lower run whose total is value j of this one. They are what scanRun would make of the values.
 func (b bounds[T]) within(parts *run[T], j uint32) bounds[T] {
 	return bounds[T]{
 		before: choose(j == 0, b.before, b.sumAt(parts[(j-1)%runLength], parts[last])),
@@ -93,7 +105,7 @@ func (b bounds[T]) within(parts *run[T], j uint32) bounds[T] {
 func (s *tile[T]) sumUp(t kernel.Thread) {
 	thread := uint32(t.Local().X)
 	t.Barrier()
-	s.middle[thread/runLength].values[thread%runLength] = totalOf(&s.bottom[thread].values)
+	s.middle[thread/runLength].values[thread%runLength] = totalOf(s.bottom[thread].values[:])
 	t.Barrier()
 	if thread < runLength {
 		accumulate(&s.middle[thread].values)

@@ -91,7 +91,6 @@ var importers = map[string][]string{
 	"compile/interp/grid":         nil,
 	"backend/cuda/driver/standin": nil,
 	"github.com/go-gl/mathgl":     nil,
-	"pgregory.net/rapid":          nil,
 
 	// Only its users link gonum.
 	"gonum.org/v1/gonum": {"linalg/gonum"},
