@@ -42,10 +42,10 @@ def matrix_times_vector(n: int) -> None:
     report(f"gemv-float32 n={n}", lambda: torch.mv(matrix, vector))
 
 
-def matrix_product(n: int) -> None:
+def matrix_product(n: int, kind: str) -> None:
     torch.backends.cuda.matmul.allow_tf32 = False
-    left, right = uniform(n, n), uniform(n, n)
-    report(f"gemm-float32 n={n}", lambda: torch.mm(left, right))
+    left, right = uniform(n, n).to(getattr(torch, kind)), uniform(n, n).to(getattr(torch, kind))
+    report(f"gemm-{kind} n={n}", lambda: torch.mm(left, right))
 
 
 def kmeans(n: int, dims: int, k: int) -> None:
@@ -75,13 +75,21 @@ def fft(*shape: int) -> None:
     report("fft-complex64 shape=" + "x".join(map(str, shape)), lambda: torch.fft.fftn(signal))
 
 
+def fft_of_rows(rows: int, n: int) -> None:
+    signal = torch.randn(rows, n, dtype=torch.complex64, device="cuda")
+    report(f"fft-complex64 shape={n} batch={rows}", lambda: torch.fft.fft(signal))
+
+
 rows_and_columns(16384)
 matrix_times_vector(16384)
 matrix_times_vector(768)
-matrix_product(4096)
+matrix_product(4096, "float32")
+matrix_product(4096, "float64")
 kmeans(1 << 20, 32, 256)
 transpose(16384)
 top_k(256, 1 << 20, 10)
 fft(4096, 4096)
 fft(256, 256, 256)
 fft(1000, 1000)
+for length in (4096, 1001, 1009):
+    fft_of_rows(4096, length)
