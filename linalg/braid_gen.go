@@ -42,7 +42,7 @@ braid-source 2
 package . linalg unchecked
 	lines axpy.go addMultiple=1:52 addMultipleIndirect=1:55,27:56
 	lines cgloop.go computeResidual=1:82,33:83,48:84,53:85 divideByDiagonal=1:94,29:95,34:96,41:97,46:98 findLargest=1:67,27:68 inUnits=1:89,19:90 measureCurvature=1:102,28:103 measureRightSide=1:74,32:75,46:76,52:77 stepAndTurn=1:114,27:115,32:116,45:117,60:118 updateResidual=1:107,32:108,47:109,52:110
-	lines cgsteering.go chooseStep=1:105,9:106,20:107,28:108,31:110 isFinite=1:145 judgeIteration=1:116,16:117,27:118,35:119,43:120,49:122,61:123,68:124,73:125,79:126 judgePositive=1:135,12:136,14:137,19:138,21:139,25:140,27:142 judgeRound=1:74,16:75,31:76,39:77,42:79,48:80,50:81,56:82,59:83,63:84,68:85,71:86,80:87,83:88,92:89,95:90,96:91,102:93,117:94,130:95,137:96,143:97,149:98,157:99 report=1:130,13:131 startSolver=1:61,9:62,16:63,33:64,43:66,51:67,57:68
+	lines cgsteering.go chooseStep=1:106,9:107,20:108,28:109,31:111 isFinite=1:146 judgeIteration=1:117,16:118,27:119,35:120,43:121,49:123,61:124,68:125,73:126,79:127 judgePositive=1:136,12:137,14:138,19:139,21:140,25:141,27:143 judgeRound=1:75,16:76,31:77,39:78,42:80,48:81,50:82,56:83,59:84,63:85,68:86,71:87,80:88,83:89,92:90,95:91,96:92,102:94,117:95,130:96,137:97,143:98,149:99,157:100 report=1:131,13:132 startSolver=1:61,9:62,16:63,28:64,45:65,55:67,63:68,69:69
 	lines csr.go checkedSparseTimesVector=1:86,29:87,44:88,46:89,57:90,61:91,65:92,69:93,88:94,92:96 sparseTimesVector=1:100,29:101,34:102,41:103,53:104,65:106
 	lines dot.go sumProducts=1:29
 	lines float.go times=1:14,17:15
@@ -936,27 +936,32 @@ b0:
 	v0 = const i64 0
 	line "startSolver" 23
 	v1 = load f64 p0
-	v2 = bitcast u64 v1
-	v3 = const u64 9218868437227405312
-	v4 = and u64 v2 v3
-	v5 = const u64 0
-	line "startSolver" 30
-	v6 = ne bool v4 v5
-	branch b1 b2 v6
+	v2 = const f64 0
+	v3 = max f64 v1 v2
+	store p0 v3
+	line "startSolver" 35
+	v4 = load f64 p0
+	v5 = bitcast u64 v4
+	v6 = const u64 9218868437227405312
+	v7 = and u64 v5 v6
+	v8 = const u64 0
+	line "startSolver" 42
+	v9 = ne bool v7 v8
+	branch b1 b2 v9
 b1:
-	line "startSolver" 41
-	v7 = bitcast f64 v4
-	store p0 v7
+	line "startSolver" 53
+	v10 = bitcast f64 v7
+	store p0 v10
 	jump b3
 b2:
 	jump b3
 b3:
-	v8 = const f64 1.7976931348623157e+308
-	line "startSolver" 44
-	store p8 v8
-	line "startSolver" 52
+	v11 = const f64 1.7976931348623157e+308
+	line "startSolver" 56
+	store p8 v11
+	line "startSolver" 64
 	store p9 v0
-	line "startSolver" 58
+	line "startSolver" 70
 	store p10 v0
 	return
 `, func(chunk *abi.Chunk) {

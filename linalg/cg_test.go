@@ -171,6 +171,18 @@ func TestCGEndsAndSaysWhy(t *testing.T) {
 	})
 }
 
+func TestTheCheckForNaNsLetsCGEndEarly(t *testing.T) {
+	t.Setenv("BRAID_CHECK", "nan")
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		for _, m := range []mat.Matrix{new(mat.Dense), secondDifference(2, 1)} {
+			a, result := sparse[float64](t, dev, m), Zeros[linalg.CGResult](t, dev)
+			x, b := Zeros[float64](t, dev, a.Rows), Zeros[float64](t, dev, a.Rows)
+			OK(t, Run(t, dev, linalg.CG(x, result, a, b, linalg.CGOptions[float64]{})))
+			Holds(t, dev, result, linalg.CGResult{Status: linalg.Converged})
+		}
+	})
+}
+
 // In float32 the residual of the recurrence falls far below the true one.
 func TestCGReportsTheTrueResidual(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {

@@ -55,11 +55,12 @@ func newCGState() cgStateArrays {
 	}
 }
 
-// startSolver finds the largest magnitude in b as the unit, and rounds that down to a power of two unless it is 0 or subnormal.
+// startSolver expects the unit to be the largest magnitude in b, and rounds that down to a power of two unless it is 0 or subnormal.
 //
 //braid:kernel
 func startSolver(s cgState) {
 	const exponentBits = 0x7ff << 52
+	*s.unit = max(*s.unit, 0) // the largest of no elements is −Inf
 	if exponent := math.Float64bits(*s.unit) & exponentBits; exponent != 0 {
 		*s.unit = math.Float64frombits(exponent)
 	}
