@@ -184,6 +184,7 @@ func TestErrorsNameTheUsersLine(t *testing.T) {
 			{inFlow(func(f *flow.Flow) { gonum.BindCopy(f, nil) }), braid.ErrInvalid, Here(), "nil"},
 			{Run(t, dev, braid.Fill(gonum.Bind(nil, m), 1)), braid.ErrInvalid, Here(), "flow"},
 			{errorOf(gonum.From(dev, none)), braid.ErrInvalid, Here(), "nil"},
+			{errorOf(gonum.From(dev, none.T())), braid.ErrInvalid, Here(), "nil"},
 			{errorOf(gonum.From(nil, m)), braid.ErrInvalid, Here(), "device"},
 			{errorOf(gonum.Get(ctx, s, wide.Sub(0))), braid.ErrInvalid, Here(), "two dimensions"},
 			{errorOf(gonum.Get(ctx, s, closed)), braid.ErrClosed, Here(), "closed"},

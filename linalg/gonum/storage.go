@@ -13,10 +13,13 @@ import (
 
 var errNil = errs.Invalid("the matrix is nil")
 
-// isNil reports whether a matrix is nil, or a nil pointer.
+// isNil reports whether a matrix is nil, a nil pointer, or the transpose of either.
 func isNil(m mat.Matrix) bool {
-	v := reflect.ValueOf(m)
-	return m == nil || v.Kind() == reflect.Pointer && v.IsNil()
+	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return true
+	}
+	transpose, isTranspose := m.(mat.Untransposer)
+	return isTranspose && isNil(transpose.Untranspose())
 }
 
 // A storage is rows of elements that start stride elements apart in data. A vector has a row for each element.
