@@ -14,17 +14,6 @@ import (
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
-// checkScalar returns an error unless an argument is an array of one element.
-func checkScalar[T any](name string, a *braid.Array[T]) error {
-	if err := library.Check(name, a); err != nil {
-		return err
-	}
-	if a.Len() != 1 {
-		return errs.Invalid("%s must have one element, not %d", name, a.Len())
-	}
-	return nil
-}
-
 // checkVector returns an error unless an argument is a vector of some length.
 func checkVector[T any](name string, a *braid.Array[T], length int) error {
 	if err := library.Check(name, a); err != nil {

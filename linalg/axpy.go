@@ -31,7 +31,7 @@ func axpy[T Float](y *braid.Array[T], alpha T, x *braid.Array[T]) braid.Op {
 }
 
 func axpyIndirect[T Float](y, alpha, x *braid.Array[T]) braid.Op {
-	if err := cmp.Or(checkScalar("alpha", alpha), checkAlike(x, y)); err != nil {
+	if err := cmp.Or(library.CheckOne("alpha", alpha), checkAlike(x, y)); err != nil {
 		return braid.Fail(err)
 	}
 	y, loadY, store := library.InPlace(y)

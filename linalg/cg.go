@@ -92,7 +92,7 @@ func cg[T Float](x *braid.Array[T], result *braid.Array[CGResult], a CSR[T], b *
 	if a.Rows != a.Cols {
 		return library.Invalid("the matrix must be square, and is %d×%d", a.Rows, a.Cols)
 	}
-	if err := cmp.Or(checkVector("x", x, a.Rows), checkScalar("result", result), checkVector("b", b, a.Rows), opts.check(a.Rows)); err != nil {
+	if err := cmp.Or(checkVector("x", x, a.Rows), library.CheckOne("result", result), checkVector("b", b, a.Rows), opts.check(a.Rows)); err != nil {
 		return braid.Fail(err)
 	}
 	if library.Overlap(x, result) {

@@ -17,7 +17,7 @@ func Dot[T Float](result, x, y *braid.Array[T]) braid.Op {
 }
 
 func dot[T Float](result, x, y *braid.Array[T]) braid.Op {
-	if err := cmp.Or(checkScalar("result", result), checkAlike(x, y)); err != nil {
+	if err := cmp.Or(library.CheckOne("result", result), checkAlike(x, y)); err != nil {
 		return braid.Fail(err)
 	}
 	x, loadX := library.Packed(x)

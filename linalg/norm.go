@@ -36,7 +36,7 @@ func Norm[T Float](result, x *braid.Array[T]) braid.Op {
 }
 
 func norm[T Float](result, x *braid.Array[T]) braid.Op {
-	if err := cmp.Or(checkScalar("result", result), library.Check("x", x)); err != nil {
+	if err := cmp.Or(library.CheckOne("result", result), library.Check("x", x)); err != nil {
 		return braid.Fail(err)
 	}
 	x, load := library.Packed(x)
