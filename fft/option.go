@@ -15,8 +15,8 @@ type Option struct {
 }
 
 // Axes transforms only some dimensions, and takes the others as a batch. They count from 0, or
-// from the end if they are negative, so Axes(-1) transforms each row. For real data, the one
-// that is named last is halved. Of several such options, the last counts.
+// from the end if they are negative, so Axes(-1) transforms each row. It is an error to name one twice.
+// For real data, the one that is named last is halved. Of several such options, the last counts.
 func Axes(axes ...int) Option { return Option{axes: slices.Clone(axes), hasAxes: true} }
 
 // dimensionsOf returns the dimensions that some options choose in an array of a rank, counted from 0.

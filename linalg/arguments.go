@@ -25,7 +25,7 @@ func checkVector[T any](name string, a *braid.Array[T], length int) error {
 	return nil
 }
 
-// checkStack returns an error unless an argument is a matrix or a batch of matrices.
+// checkStack returns an error unless an argument is a stack, which is a matrix or a batch of matrices.
 func checkStack[T any](name string, a *braid.Array[T]) error {
 	if err := library.Check(name, a); err != nil {
 		return err

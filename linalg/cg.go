@@ -78,6 +78,7 @@ func (s Status) String() string {
 //
 // The vector x holds the first guess, and gets the solution. If the guess is good enough, there is no
 // iteration, and if b is zero, x becomes zero. The op needs temporary memory for three vectors.
+// Any arguments may overlap, except x and result.
 //
 // The op always ends, and it is no error if it finds no solution. So look at the one
 // element of result: its Status is [Converged] just if the residual is within the tolerance.

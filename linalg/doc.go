@@ -4,7 +4,7 @@
 // Every op names its result first. Arguments may be views, with or without gaps, and may be
 // empty. They may also overlap: the result is as if all the inputs were read before any output was written.
 //
-// Overlaps cost a temporary copy, and so do gaps, except in the matrices of [MatMul], [MatVec] and [Transpose].
+// An overlap costs a temporary copy. So do gaps, unless they are in a matrix of [MatMul], [MatVec] or [Transpose].
 //
 // A vector is an array of which at most one extent is not 1. So a column of a
 // matrix, which is a view of n×1 elements, is one. A scalar is an array of one element.
