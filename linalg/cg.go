@@ -78,6 +78,7 @@ func (s Status) String() string {
 //
 // The vector x holds the first guess, and gets the solution. If the guess is good enough, there is no
 // iteration, and if b is zero, x becomes zero. The op needs temporary memory for three vectors.
+// Any arguments may overlap, except x and result.
 //
 // The op always ends, and it is no error if it finds no solution. So look at the one
 // element of result: its Status is [Converged] just if the residual is within the tolerance.
@@ -92,7 +93,7 @@ func cg[T Float](x *braid.Array[T], result *braid.Array[CGResult], a CSR[T], b *
 	if a.Rows != a.Cols {
 		return library.Invalid("the matrix must be square, and is %d×%d", a.Rows, a.Cols)
 	}
-	if err := cmp.Or(checkVector("x", x, a.Rows), checkScalar("result", result), checkVector("b", b, a.Rows), opts.check(a.Rows)); err != nil {
+	if err := cmp.Or(checkVector("x", x, a.Rows), library.CheckOne("result", result), checkVector("b", b, a.Rows), opts.check(a.Rows)); err != nil {
 		return braid.Fail(err)
 	}
 	if library.Overlap(x, result) {
