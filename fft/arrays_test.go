@@ -83,6 +83,7 @@ func TestErrorsNameTheUsersLine(t *testing.T) {
 		samples, doubles, half := Zeros[float32](t, dev, 4, 6), Zeros[float64](t, dev, 4, 6), Zeros[complex64](t, dev, 4, 4)
 		foreign, foreignEmpty := Zeros[complex64](t, other, 4, 6), Zeros[float32](t, other, 0, 6)
 		OK(t, closed.Close())
+		huge := braid.Temp[complex64](1<<58 + 1)
 		var none *braid.Array[complex64]
 		const submitted = "helpers.go" // what only a device can know is found where Run submits the op
 
@@ -94,6 +95,7 @@ func TestErrorsNameTheUsersLine(t *testing.T) {
 		}{
 			{fft.Forward(a, wide), Here(), braid.ErrInvalid, "Forward", "dst is 4×6 and src is 6×4"},
 			{fft.Inverse(a, a.Reshape(-1)), Here(), braid.ErrInvalid, "Inverse", "src is 24"},
+			{fft.Forward(huge, huge), Here(), braid.ErrInvalid, "Forward", "takes at most"},
 			{fft.Forward(none, a), Here(), braid.ErrInvalid, "Forward", "argument dst"},
 			{fft.Inverse(a, closed), Here(), braid.ErrClosed, "Inverse", "argument src"},
 			{fft.Forward(a, a.Sub(9)), Here(), braid.ErrInvalid, "Forward", "argument src"},

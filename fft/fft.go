@@ -91,8 +91,19 @@ func pairsOf[F float, C Complex](a *braid.Array[C]) *braid.Array[pair[F]] {
 	return braid.Reinterpret[pair[F]](a)
 }
 
+// maxElements is far more than any device holds, but a Temp may claim more. The sizes of its scratch could then overflow.
+const maxElements = 1 << 48
+
+// check returns an error, which names an argument, unless a transform can take its array.
+func check[T Complex | Float](name string, a *braid.Array[T]) error {
+	if a.Len() > maxElements {
+		return errs.Invalid("%s has %d elements, and a transform takes at most %d", name, a.Len(), maxElements)
+	}
+	return library.Check(name, a)
+}
+
 func transformComplex[T Complex](dst, src *braid.Array[T], isInverse bool, opts []Option) braid.Op {
-	if err := cmp.Or(library.Check("dst", dst), library.Check("src", src)); err != nil {
+	if err := cmp.Or(check("dst", dst), check("src", src)); err != nil {
 		return braid.Fail(err)
 	}
 	if !slices.Equal(dst.Shape(), src.Shape()) {
@@ -112,7 +123,7 @@ func transformComplex[T Complex](dst, src *braid.Array[T], isInverse bool, opts 
 
 // checkReal checks the arguments of a transform of real data, which have some names. It returns the dimensions to transform.
 func checkReal[C Complex, F Float](spectrumName string, spectrum *braid.Array[C], samplesName string, samples *braid.Array[F], opts []Option) ([]int, error) {
-	if err := cmp.Or(library.Check(spectrumName, spectrum), library.Check(samplesName, samples)); err != nil {
+	if err := cmp.Or(check(spectrumName, spectrum), check(samplesName, samples)); err != nil {
 		return nil, err
 	}
 	if c, f := reflect.TypeFor[C](), reflect.TypeFor[F](); c.Size() != 2*f.Size() {

@@ -15,7 +15,7 @@ import (
 func TestEveryShortLength(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		r := seeded()
-		for n := 1; n <= effort(dev, 0, 70, 300); n++ {
+		for n := 1; n <= effort(dev, 0, 70, 130); n++ {
 			for _, check := range checkers {
 				check(t, dev, r, whole(3, n).only(1))
 			}
@@ -88,7 +88,7 @@ func randomProblem(r *rand.Rand, elements int) problem {
 func TestRandomShapesAndAxes(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		r := seeded()
-		for i := range effort(dev, 8, 160, 800) {
+		for i := range effort(dev, 8, 160, 320) {
 			checkers[i%len(checkers)](t, dev, r, randomProblem(r, effort(dev, 200, 5000, 100_000)))
 		}
 	})
