@@ -3,6 +3,7 @@ package cuda_test
 // These tests give PTX to NVIDIA's assembler.
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -76,6 +77,9 @@ func kernelsOf(t *testing.T, inst frontend.Instance) (kernels []*ir.Kernel) {
 		{Kind: "array", Size: 132, Align: 2},
 	} {
 		k, err := template.Fill(inst.IR, slices.Repeat([]template.Element{e}, len(ir.AnyTypes)))
+		if _, isTooLarge := errors.AsType[*ir.LimitError](err); isTooLarge && len(kernels) > 0 {
+			continue // the kernel is meant for smaller elements
+		}
 		OK(t, err)
 		kernels = append(kernels, k)
 	}
