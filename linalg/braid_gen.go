@@ -49,6 +49,7 @@ package . linalg unchecked
 	lines matmulelements.go addAB=1:94,23:95 addABt=1:104,23:105 addAtB=1:99,23:100 addAtBt=1:109,23:110 addSlices=1:131,32:132,41:133,48:134,61:136 matrixOf=1:126,27:127 operands.sum=1:114,25:115,40:116,56:117,63:118,73:119,83:120,108:122 setAB=1:74,23:75 setABt=1:84,23:85 setAtB=1:79,23:80 setAtBt=1:89,23:90 setEntry=1:140,26:141,34:142,43:144
 	lines matmulpanels.go pack=1:55,36:56,53:57,64:58,71:59,81:60,91:61,96:62,119:63,128:65
 	lines matmulpatches.go multiplyPatches=1:37,9:38,16:39,45:40,46:41,59:42,71:43,91:44,95:45,99:46,127:47 patchOf=1:55,30:56,34:57,38:58,42:59,59:63
+	lines matmulrows.go addTerms=1:73,34:74,39:75,44:76,91:77,116:78,141:79,145:80,162:81,185:82 multiplyFewRows=1:45,32:46,43:47,48:48,59:49,68:50,71:51,84:52,98:53,107:54,111:55,128:56,155:58,175:61,182:62,191:63,204:64,224:66
 	lines matmulstrips.go multiplyStrips=1:42,34:43,53:44,72:45,79:46,88:47,92:48,99:49,103:50,120:54,124:55,155:56
 	lines matvec.go columnsTimesVector=1:69,31:70,40:71,47:72,62:74 columnsTimesVectorInOrder=1:80,31:81,34:82,41:83,55:85 rowsTimesVector=1:60,31:61,40:62,49:63,59:65 setElement=1:89,21:90,28:91,33:93 swapIf=1:52,18:53,21:54,24:56
 	lines norm.go hypotenuse=1:71,13:72,24:73,29:74,31:76 rootOfSquares=1:65,20:66,38:67 sumSquares=1:50,29:51,40:52,42:53,47:54,55:55,59:56,69:57,73:58,83:59,84:60
@@ -4242,6 +4243,660 @@ b26:
 				}
 			}
 		}).Rows(abi.Rows{Loops: _row.Loops{_multiplyPatchesRow[float64]}}),
+	}
+}}
+
+// multiplyFewRowsOp returns an op that runs multiplyFewRows for each index of r.
+func multiplyFewRowsOp[T Float](r braid.Range, c *braid.Array[T], addend *braid.Array[T], left *braid.Array[T], right *braid.Array[T], width int, transposeA bool) braid.Op {
+	return _multiplyFewRowsKernel.Get()[abi.Kind[T]()].Op(r, abi.Array(c), abi.Array(addend), abi.Array(left), abi.Array(right), abi.Value(width), abi.Value(transposeA))
+}
+
+// A CPU calls multiplyFewRows for each index: it has large local variables.
+var _multiplyFewRowsKernel = abi.Lazy[map[string]*abi.Kernel]{New: func() map[string]*abi.Kernel {
+	return map[string]*abi.Kernel{
+		"float32": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "multiplyFewRows" 2
+array "c" f32 3
+array "addend" f32 3
+array "left" f32 3
+array "right" f32 3
+scalar "width" i64
+scalar "transposeA" bool
+local "sums" 24576
+local "factors" 32
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = const i64 2
+	v8 = extent i64 p1 0
+	v9 = extent i64 p1 1
+	v10 = extent i64 p1 2
+	v11 = const i64 3
+	v12 = extent i64 p2 0
+	v13 = extent i64 p2 1
+	v14 = extent i64 p2 2
+	v15 = const i64 4
+	v16 = extent i64 p3 0
+	v17 = extent i64 p3 1
+	v18 = extent i64 p3 2
+	v19 = arg i64 p4
+	v20 = arg bool p5
+	v21 = const i64 8
+	v22 = const i64 -1
+	line "matrixOf" 39
+	v23 = add i64 v12 v22
+	v24 = min i64 v0 v23
+	line "matrixOf" 31
+	checkindex v24 v12
+	v25 = add i64 v16 v22
+	v26 = min i64 v0 v25
+	checkindex v26 v16
+	line "multiplyFewRows" 46
+	v27 = mul i64 v1 v19
+	line "multiplyFewRows" 57
+	v28 = sub i64 v18 v27
+	v29 = min i64 v19 v28
+	line "multiplyFewRows" 62
+	clear p6
+	jump b1 v2
+b1:
+	v30 = phi i64
+	line "multiplyFewRows" 73
+	v31 = add i64 v30 v15
+	v32 = const i64 12
+	v33 = le bool v31 v17
+	branch b2 b18 v33
+b2:
+	jump b3 v2
+b3:
+	v34 = phi i64
+	line "multiplyFewRows" 89
+	v35 = lt bool v34 v5
+	branch b4 b17 v35
+b4:
+	line "multiplyFewRows" 101
+	clear p7
+	jump b5 v2
+b5:
+	v36 = phi i64
+	v37 = const i64 16
+	line "multiplyFewRows" 113
+	v38 = add i64 v30 v36
+	branch b6 b7 v20
+b6:
+	jump b8 v38 v34
+b7:
+	jump b8 v34 v38
+b8:
+	v39 = phi i64
+	v40 = phi i64
+	line "multiplyFewRows" 120
+	checkindex v39 v13
+	checkindex v40 v14
+	v41 = load f32 p2 v24 v39 v40
+	line "multiplyFewRows" 115
+	checkindex v36 v15
+	v42 = mul i64 v36 v15
+	store p7 v42 v41
+	line "multiplyFewRows" 144
+	v43 = add i64 v34 v3
+	v44 = add i64 v5 v22
+	v45 = min i64 v43 v44
+	branch b9 b10 v20
+b9:
+	jump b11 v38 v45
+b10:
+	jump b11 v45 v38
+b11:
+	v46 = phi i64
+	v47 = phi i64
+	line "multiplyFewRows" 137
+	checkindex v46 v13
+	checkindex v47 v14
+	v48 = load f32 p2 v24 v46 v47
+	v49 = add i64 v42 v37
+	store p7 v49 v48
+	v50 = add i64 v36 v3
+	v51 = lt bool v50 v15
+	branch b12 b13 v51
+b12:
+	line "multiplyFewRows" 107
+	jump b5 v50
+b13:
+	v52 = const i64 24
+	line "multiplyFewRows" 159
+	checkindex v34 v52
+	v53 = const i64 1024
+	v54 = mul i64 v34 v53
+	v55 = const i64 256
+	line "multiplyFewRows" 161
+	checkslice v29 v55 "highlen"
+	line "multiplyFewRows" 164
+	checkindex v43 v52
+	v56 = mul i64 v43 v53
+	line "addTerms" 42
+	checkslice v29 v55 "highcap"
+	line "addTerms" 52
+	checkindex v30 v17
+	line "addTerms" 54
+	checkslice v27 v18 "low"
+	line "addTerms" 56
+	checkslice v29 v28 "highcap"
+	v57 = add i64 v30 v3
+	line "addTerms" 61
+	checkindex v57 v17
+	v58 = add i64 v30 v7
+	line "addTerms" 72
+	checkindex v58 v17
+	v59 = add i64 v30 v11
+	line "addTerms" 83
+	checkindex v59 v17
+	line "addTerms" 99
+	v60 = load f32 p7 v2
+	v61 = load f32 p7 v15
+	v62 = load f32 p7 v21
+	v63 = load f32 p7 v32
+	line "addTerms" 124
+	v64 = load f32 p7 v37
+	v65 = const i64 20
+	line "addTerms" 129
+	v66 = load f32 p7 v65
+	v67 = load f32 p7 v52
+	v68 = const i64 28
+	line "addTerms" 139
+	v69 = load f32 p7 v68
+	jump b14 v22
+b14:
+	v70 = phi i64
+	v71 = add i64 v70 v3
+	v72 = lt bool v71 v29
+	branch b15 b16 v72
+b15:
+	line "addTerms" 151
+	checkindex v71 v29
+	v73 = add i64 v27 v71
+	v74 = load f32 p3 v26 v30 v73
+	v75 = load f32 p3 v26 v57 v73
+	v76 = load f32 p3 v26 v58 v73
+	v77 = load f32 p3 v26 v59 v73
+	line "addTerms" 167
+	v78 = mul i64 v71 v15
+	v79 = add i64 v54 v78
+	v80 = load f32 p6 v79
+	v81 = mul f32 v60 v74
+	v82 = add f32 v80 v81
+	v83 = mul f32 v61 v75
+	v84 = add f32 v82 v83
+	v85 = mul f32 v62 v76
+	v86 = add f32 v84 v85
+	v87 = mul f32 v63 v77
+	v88 = add f32 v86 v87
+	store p6 v79 v88
+	line "addTerms" 190
+	v89 = add i64 v56 v78
+	v90 = load f32 p6 v89
+	v91 = mul f32 v64 v74
+	v92 = add f32 v90 v91
+	v93 = mul f32 v66 v75
+	v94 = add f32 v92 v93
+	v95 = mul f32 v67 v76
+	v96 = add f32 v94 v95
+	v97 = mul f32 v69 v77
+	v98 = add f32 v96 v97
+	store p6 v89 v98
+	line "addTerms" 141
+	jump b14 v71
+b16:
+	line "multiplyFewRows" 95
+	v99 = add i64 v34 v7
+	line "multiplyFewRows" 84
+	jump b3 v99
+b17:
+	line "multiplyFewRows" 71
+	jump b1 v31
+b18:
+	line "multiplyFewRows" 180
+	v100 = lt bool v2 v5
+	branch b19 b35 v100
+b19:
+	jump b20 v2
+b20:
+	v101 = phi i64
+	v102 = const i64 24
+	line "multiplyFewRows" 186
+	checkindex v101 v102
+	v103 = const i64 1024
+	v104 = mul i64 v101 v103
+	v105 = const i64 256
+	line "multiplyFewRows" 188
+	checkslice v29 v105 "highlen"
+	jump b21 v22
+b21:
+	v106 = phi i64
+	v107 = add i64 v106 v3
+	v108 = lt bool v107 v29
+	branch b22 b32 v108
+b22:
+	checkindex v107 v29
+	v109 = mul i64 v107 v15
+	v110 = add i64 v104 v109
+	v111 = load f32 p6 v110
+	jump b23 v111 v30
+b23:
+	v112 = phi f32
+	v113 = phi i64
+	line "multiplyFewRows" 196
+	v114 = lt bool v113 v17
+	branch b24 b28 v114
+b24:
+	line "multiplyFewRows" 211
+	branch b25 b26 v20
+b25:
+	jump b27 v113 v101
+b26:
+	jump b27 v101 v113
+b27:
+	v115 = phi i64
+	v116 = phi i64
+	line "multiplyFewRows" 209
+	checkindex v115 v13
+	checkindex v116 v14
+	v117 = load f32 p2 v24 v115 v116
+	v118 = add i64 v27 v107
+	line "multiplyFewRows" 219
+	checkindex v113 v17
+	checkindex v118 v18
+	v119 = load f32 p3 v26 v113 v118
+	v120 = mul f32 v117 v119
+	v121 = add f32 v112 v120
+	line "multiplyFewRows" 202
+	v122 = add i64 v113 v3
+	line "multiplyFewRows" 191
+	jump b23 v121 v122
+b28:
+	line "multiplyFewRows" 232
+	v123 = add i64 v27 v107
+	line "setEntry" 28
+	v124 = lt bool v0 v8
+	branch b29 b30 v124
+b29:
+	line "setEntry" 39
+	checkindex v0 v8
+	checkindex v101 v9
+	checkindex v123 v10
+	v125 = load f32 p1 v0 v101 v123
+	v126 = add f32 v112 v125
+	jump b31 v126
+b30:
+	jump b31 v112
+b31:
+	v127 = phi f32
+	line "setEntry" 47
+	checkindex v0 v4
+	checkindex v101 v5
+	checkindex v123 v6
+	store p0 v0 v101 v123 v127
+	line "multiplyFewRows" 182
+	jump b21 v107
+b32:
+	line "multiplyFewRows" 226
+	v128 = add i64 v101 v3
+	v129 = lt bool v128 v5
+	branch b33 b34 v129
+b33:
+	line "multiplyFewRows" 175
+	jump b20 v128
+b34:
+	jump b36
+b35:
+	jump b36
+b36:
+	line "multiplyFewRows" 226
+	return
+`, func(chunk *abi.Chunk) {
+			c := abi.Vol[float32](chunk, 0)
+			addend := abi.Vol[float32](chunk, 1)
+			left := abi.Vol[float32](chunk, 2)
+			right := abi.Vol[float32](chunk, 3)
+			width := abi.Scalar[int](chunk, 4)
+			transposeA := abi.Scalar[bool](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					multiplyFewRows[float32](i, j, c, addend, left, right, width, transposeA)
+				}
+			}
+		}),
+		"float64": abi.Define(_braidSource.Get(), `
+braid-ir 2
+kernel "multiplyFewRows" 2
+array "c" f64 3
+array "addend" f64 3
+array "left" f64 3
+array "right" f64 3
+scalar "width" i64
+scalar "transposeA" bool
+local "sums" 49152
+local "factors" 64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = const i64 2
+	v8 = extent i64 p1 0
+	v9 = extent i64 p1 1
+	v10 = extent i64 p1 2
+	v11 = const i64 3
+	v12 = extent i64 p2 0
+	v13 = extent i64 p2 1
+	v14 = extent i64 p2 2
+	v15 = const i64 4
+	v16 = extent i64 p3 0
+	v17 = extent i64 p3 1
+	v18 = extent i64 p3 2
+	v19 = arg i64 p4
+	v20 = arg bool p5
+	v21 = const i64 8
+	v22 = const i64 -1
+	line "matrixOf" 39
+	v23 = add i64 v12 v22
+	v24 = min i64 v0 v23
+	line "matrixOf" 31
+	checkindex v24 v12
+	v25 = add i64 v16 v22
+	v26 = min i64 v0 v25
+	checkindex v26 v16
+	line "multiplyFewRows" 46
+	v27 = mul i64 v1 v19
+	line "multiplyFewRows" 57
+	v28 = sub i64 v18 v27
+	v29 = min i64 v19 v28
+	line "multiplyFewRows" 62
+	clear p6
+	jump b1 v2
+b1:
+	v30 = phi i64
+	line "multiplyFewRows" 73
+	v31 = add i64 v30 v15
+	v32 = le bool v31 v17
+	branch b2 b18 v32
+b2:
+	jump b3 v2
+b3:
+	v33 = phi i64
+	line "multiplyFewRows" 89
+	v34 = lt bool v33 v5
+	branch b4 b17 v34
+b4:
+	line "multiplyFewRows" 101
+	clear p7
+	jump b5 v2
+b5:
+	v35 = phi i64
+	v36 = const i64 32
+	line "multiplyFewRows" 113
+	v37 = add i64 v30 v35
+	branch b6 b7 v20
+b6:
+	jump b8 v37 v33
+b7:
+	jump b8 v33 v37
+b8:
+	v38 = phi i64
+	v39 = phi i64
+	line "multiplyFewRows" 120
+	checkindex v38 v13
+	checkindex v39 v14
+	v40 = load f64 p2 v24 v38 v39
+	line "multiplyFewRows" 115
+	checkindex v35 v15
+	v41 = mul i64 v35 v21
+	store p7 v41 v40
+	line "multiplyFewRows" 144
+	v42 = add i64 v33 v3
+	v43 = add i64 v5 v22
+	v44 = min i64 v42 v43
+	branch b9 b10 v20
+b9:
+	jump b11 v37 v44
+b10:
+	jump b11 v44 v37
+b11:
+	v45 = phi i64
+	v46 = phi i64
+	line "multiplyFewRows" 137
+	checkindex v45 v13
+	checkindex v46 v14
+	v47 = load f64 p2 v24 v45 v46
+	v48 = add i64 v41 v36
+	store p7 v48 v47
+	v49 = add i64 v35 v3
+	v50 = lt bool v49 v15
+	branch b12 b13 v50
+b12:
+	line "multiplyFewRows" 107
+	jump b5 v49
+b13:
+	v51 = const i64 24
+	line "multiplyFewRows" 159
+	checkindex v33 v51
+	v52 = const i64 2048
+	v53 = mul i64 v33 v52
+	v54 = const i64 256
+	line "multiplyFewRows" 161
+	checkslice v29 v54 "highlen"
+	line "multiplyFewRows" 164
+	checkindex v42 v51
+	v55 = mul i64 v42 v52
+	line "addTerms" 42
+	checkslice v29 v54 "highcap"
+	line "addTerms" 52
+	checkindex v30 v17
+	line "addTerms" 54
+	checkslice v27 v18 "low"
+	line "addTerms" 56
+	checkslice v29 v28 "highcap"
+	v56 = add i64 v30 v3
+	line "addTerms" 61
+	checkindex v56 v17
+	v57 = add i64 v30 v7
+	line "addTerms" 72
+	checkindex v57 v17
+	v58 = add i64 v30 v11
+	line "addTerms" 83
+	checkindex v58 v17
+	line "addTerms" 99
+	v59 = load f64 p7 v2
+	v60 = load f64 p7 v21
+	v61 = const i64 16
+	line "addTerms" 109
+	v62 = load f64 p7 v61
+	v63 = load f64 p7 v51
+	line "addTerms" 124
+	v64 = load f64 p7 v36
+	v65 = const i64 40
+	line "addTerms" 129
+	v66 = load f64 p7 v65
+	v67 = const i64 48
+	line "addTerms" 134
+	v68 = load f64 p7 v67
+	v69 = const i64 56
+	line "addTerms" 139
+	v70 = load f64 p7 v69
+	jump b14 v22
+b14:
+	v71 = phi i64
+	v72 = add i64 v71 v3
+	v73 = lt bool v72 v29
+	branch b15 b16 v73
+b15:
+	line "addTerms" 151
+	checkindex v72 v29
+	v74 = add i64 v27 v72
+	v75 = load f64 p3 v26 v30 v74
+	v76 = load f64 p3 v26 v56 v74
+	v77 = load f64 p3 v26 v57 v74
+	v78 = load f64 p3 v26 v58 v74
+	line "addTerms" 167
+	v79 = mul i64 v72 v21
+	v80 = add i64 v53 v79
+	v81 = load f64 p6 v80
+	v82 = mul f64 v59 v75
+	v83 = add f64 v81 v82
+	v84 = mul f64 v60 v76
+	v85 = add f64 v83 v84
+	v86 = mul f64 v62 v77
+	v87 = add f64 v85 v86
+	v88 = mul f64 v63 v78
+	v89 = add f64 v87 v88
+	store p6 v80 v89
+	line "addTerms" 190
+	v90 = add i64 v55 v79
+	v91 = load f64 p6 v90
+	v92 = mul f64 v64 v75
+	v93 = add f64 v91 v92
+	v94 = mul f64 v66 v76
+	v95 = add f64 v93 v94
+	v96 = mul f64 v68 v77
+	v97 = add f64 v95 v96
+	v98 = mul f64 v70 v78
+	v99 = add f64 v97 v98
+	store p6 v90 v99
+	line "addTerms" 141
+	jump b14 v72
+b16:
+	line "multiplyFewRows" 95
+	v100 = add i64 v33 v7
+	line "multiplyFewRows" 84
+	jump b3 v100
+b17:
+	line "multiplyFewRows" 71
+	jump b1 v31
+b18:
+	line "multiplyFewRows" 180
+	v101 = lt bool v2 v5
+	branch b19 b35 v101
+b19:
+	jump b20 v2
+b20:
+	v102 = phi i64
+	v103 = const i64 24
+	line "multiplyFewRows" 186
+	checkindex v102 v103
+	v104 = const i64 2048
+	v105 = mul i64 v102 v104
+	v106 = const i64 256
+	line "multiplyFewRows" 188
+	checkslice v29 v106 "highlen"
+	jump b21 v22
+b21:
+	v107 = phi i64
+	v108 = add i64 v107 v3
+	v109 = lt bool v108 v29
+	branch b22 b32 v109
+b22:
+	checkindex v108 v29
+	v110 = mul i64 v108 v21
+	v111 = add i64 v105 v110
+	v112 = load f64 p6 v111
+	jump b23 v112 v30
+b23:
+	v113 = phi f64
+	v114 = phi i64
+	line "multiplyFewRows" 196
+	v115 = lt bool v114 v17
+	branch b24 b28 v115
+b24:
+	line "multiplyFewRows" 211
+	branch b25 b26 v20
+b25:
+	jump b27 v114 v102
+b26:
+	jump b27 v102 v114
+b27:
+	v116 = phi i64
+	v117 = phi i64
+	line "multiplyFewRows" 209
+	checkindex v116 v13
+	checkindex v117 v14
+	v118 = load f64 p2 v24 v116 v117
+	v119 = add i64 v27 v108
+	line "multiplyFewRows" 219
+	checkindex v114 v17
+	checkindex v119 v18
+	v120 = load f64 p3 v26 v114 v119
+	v121 = mul f64 v118 v120
+	v122 = add f64 v113 v121
+	line "multiplyFewRows" 202
+	v123 = add i64 v114 v3
+	line "multiplyFewRows" 191
+	jump b23 v122 v123
+b28:
+	line "multiplyFewRows" 232
+	v124 = add i64 v27 v108
+	line "setEntry" 28
+	v125 = lt bool v0 v8
+	branch b29 b30 v125
+b29:
+	line "setEntry" 39
+	checkindex v0 v8
+	checkindex v102 v9
+	checkindex v124 v10
+	v126 = load f64 p1 v0 v102 v124
+	v127 = add f64 v113 v126
+	jump b31 v127
+b30:
+	jump b31 v113
+b31:
+	v128 = phi f64
+	line "setEntry" 47
+	checkindex v0 v4
+	checkindex v102 v5
+	checkindex v124 v6
+	store p0 v0 v102 v124 v128
+	line "multiplyFewRows" 182
+	jump b21 v108
+b32:
+	line "multiplyFewRows" 226
+	v129 = add i64 v102 v3
+	v130 = lt bool v129 v5
+	branch b33 b34 v130
+b33:
+	line "multiplyFewRows" 175
+	jump b20 v129
+b34:
+	jump b36
+b35:
+	jump b36
+b36:
+	line "multiplyFewRows" 226
+	return
+`, func(chunk *abi.Chunk) {
+			c := abi.Vol[float64](chunk, 0)
+			addend := abi.Vol[float64](chunk, 1)
+			left := abi.Vol[float64](chunk, 2)
+			right := abi.Vol[float64](chunk, 3)
+			width := abi.Scalar[int](chunk, 4)
+			transposeA := abi.Scalar[bool](chunk, 5)
+			for chunk.Next() {
+				i := chunk.Index[0]
+				for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+					chunk.Index[1] = j
+					multiplyFewRows[float64](i, j, c, addend, left, right, width, transposeA)
+				}
+			}
+		}),
 	}
 }}
 

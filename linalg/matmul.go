@@ -50,6 +50,8 @@ func matMul[T Float](c, a, b *braid.Array[T], opt Option) braid.Op {
 
 func (p product[T]) onCPU() braid.Op {
 	switch {
+	case p.hasFewRows():
+		return p.byFewRows()
 	case !p.isWorthPacking():
 		return p.byElements()
 	case hasVectorLoops && p.cols >= minStripCols:

@@ -18,7 +18,7 @@ func TestTheAlgorithmsOfTheCPUGiveTheSameBits(t *testing.T) {
 	normal := func(extents ...int) *braid.Array[float32] {
 		return Array(t, dev, Sequence(indices(extents...).Len(), func(int) float32 { return float32(random.NormFloat64()) }), extents...)
 	}
-	const planes, rows, cols, depth = 2, 7, maxStripCols + 5, 4*minPartTerms + 3
+	const planes, rows, cols, depth = 2, 7, maxStripCols + 5, 6*minPartTerms + 3
 	for _, opt := range []Option{{}, {transposeA: true, accumulate: true}, {transposeB: true}} {
 		rowsOfA, colsOfA := swapIf(opt.transposeA, rows, depth)
 		rowsOfB, colsOfB := swapIf(opt.transposeB, depth, cols)
@@ -27,7 +27,11 @@ func TestTheAlgorithmsOfTheCPUGiveTheSameBits(t *testing.T) {
 		OK(t, err)
 		OK(t, Run(t, dev, braid.Copy(c, first), p.byElements()))
 		want := Get(t, dev, c)
-		for _, op := range []braid.Op{p.byPatches(), p.byStrips()} {
+		ops := []braid.Op{p.byPatches(), p.byStrips()}
+		if p.hasFewRows() {
+			ops = append(ops, p.byFewRows())
+		}
+		for _, op := range ops {
 			OK(t, Run(t, dev, braid.Copy(c, first), op))
 			Holds(t, dev, c, want...)
 		}

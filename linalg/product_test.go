@@ -79,6 +79,13 @@ func deepProduct[T linalg.Float](m *arena[T], scale int) trial[T] {
 
 func TestMatMulOfLongSums(t *testing.T) { forAll(t, 16, deepProduct, deepProduct) }
 
+// wideProduct has few rows, and a factor b that a CPU does not pack.
+func wideProduct[T linalg.Float](m *arena[T], scale int) trial[T] {
+	return productTrial(m, 2, 2+m.random.IntN(scale*scale), 96+m.random.IntN(4*scale*scale*scale), 96+m.random.IntN(9))
+}
+
+func TestMatMulOfFewRows(t *testing.T) { forAll(t, 16, wideProduct, wideProduct) }
+
 func largeProduct[T linalg.Float](m *arena[T], scale int) trial[T] {
 	side := func() int { return scale + m.random.IntN(scale) }
 	return productTrial(m, 2, side(), side(), side())
