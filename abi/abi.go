@@ -258,16 +258,9 @@ func checkSizes(k *ir.Kernel, args []Arg) error {
 	return nil
 }
 
-// argumentError says which argument err is about. An error that has a line of its own,
-// as that of a bad view does, keeps it, since that is where the mistake was made.
+// argumentError says which argument err is about.
 func argumentError(k *ir.Kernel, p ir.Param, err error) error {
-	sited, ok := err.(*errs.Error) //nolint:errorlint // an error that merely holds an *Error is a new one
-	if !ok {
-		return fmt.Errorf("argument %s of kernel %s: %w", p.Name, k.Name, err)
-	}
-	about := *sited
-	about.Err = argumentError(k, p, sited.Err)
-	return &about
+	return errs.About("argument "+p.Name+" of kernel "+k.Name, err)
 }
 
 // viewFor returns an array with the rank that a parameter has.

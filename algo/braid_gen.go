@@ -20,7 +20,7 @@ package . algo unchecked
 	lines order.go order.rank=1:53,18:54,25:55,28:56,37:57,41:59,48:60,53:62
 	lines radix.go countSpans=1:83,32:84,39:85,48:86,56:87,64:89,72:90,78:91 moveSpans=1:96,39:97,46:98,54:99,58:100,71:102,80:103,88:104,95:105,100:106,107:107,112:108,119:109 radixPass.counterOf=1:49,19:50 radixPass.digit=1:37,18:38 radixPass.keysOf=1:42,24:43,41:44,51:45
 	lines radixtiles.go countInWarp=1:199,23:200,37:201,43:202,47:203,56:204,63:205,67:206,71:208,74:210,89:211,100:212,105:213,110:214,123:216 countTiles=1:94,42:95,52:96,73:97,89:99,94:100 eachOwn=1:67,30:68,37:69,60:70,72:71,76:72,89:74,95:75,100:77,101:79,114:80,115:82,119:83,138:84,155:86,161:87,171:88 exchange=1:119,37:120,46:121,51:122,56:123,76:125,81:126,85:127,110:130,114:131,129:132,133:134 moveKeys=1:138,41:139,54:140,61:141,62:143 movePairs=1:147,47:148,69:149,76:150,77:152,93:153,100:154,121:155,133:156 moveTile=1:170,44:171,54:172,66:173,73:174,77:175,84:177,100:178,105:179,114:181,120:182,135:184,140:185,147:186,152:187,158:188,171:190,183:191,194:192,210:194 ownPosition=1:61,15:62,28:63 packedDigits.add=1:262 packedDigits.at=1:264 radixPass.tileOf=1:52,24:53,38:54 sortedPosition=1:116 startOf=1:161,27:162,56:163,60:165 store=1:267,28:268,39:269,56:270 workspace.findStarts=1:220,19:221,27:222,34:223,39:224,43:225,54:226,59:228,67:229,78:230,84:231,93:232 workspace.sumOfLowerThreads=1:237,22:238,32:239,45:240,48:241,63:242,80:243,85:244,88:247,97:248,104:250,109:251,115:252,129:253,132:256
-	lines select.go moveByMasks=1:113,28:114,41:115,56:116,71:117 moveByWarps=1:133,28:134,51:135,60:136,77:137,96:138,114:139,131:142,132:145,139:146,143:147,160:149,169:150,182:151,192:152,197:153,201:154,216:155,233:156,242:157,251:159 packEight=1:100 packFlags=1:80,33:81,47:82,52:83,65:84,72:85,81:87,82:88,97:89,102:90,111:94,116:95
+	lines select.go moveByMasks=1:110,28:111,41:112,56:113,71:114 moveByWarps=1:130,28:131,51:132,60:133,77:134,96:135,114:136,131:139,132:142,139:143,143:144,160:146,169:147,182:148,192:149,197:150,201:151,216:152,233:153,242:154,251:156 packEight=1:97 packFlags=1:77,33:78,47:79,52:80,65:81,72:82,81:84,82:85,97:86,102:87,111:91,116:92
 	lines sort.go gather=1:120,34:121 numberColumns=1:115,23:116
 	lines sorter.go moveBack=1:74,33:75,46:76,54:77
 	lines topk.go bestOfGroups=1:137,32:138,38:139,62:140,72:142 locateCandidates=1:159,23:160,31:161 rankCandidates=1:148,43:149,49:150,74:151,86:153
@@ -13235,50 +13235,50 @@ func _packFlagsRow(r *_row.State, j, end int) int {
 	v6 := r.Args[2].Address
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
-	/*line select.go:81*/ for ; j < end; j++ {
+	/*line select.go:78*/ for ; j < end; j++ {
 		var v10, v23 int
 		var v24, v25, v21 uint64
-		/*line select.go:81*/ v9 := j * 64
+		/*line select.go:78*/ v9 := j * 64
 		/*line ../internal/library/count.go:57*/ if v3 {
-			/*line select.go:81*/ v10 = v1
+			/*line select.go:78*/ v10 = v1
 		} else {
 			/*line ../internal/library/count.go:60*/ v10 = _row.Min(*_row.At[int](v4), v1)
 		}
-		/*line select.go:83*/ v11 := v9 + 64
+		/*line select.go:80*/ v11 := v9 + 64
 		{
-			/*line select.go:83*/ if v11 <= v10 {
-				/*line select.go:83*/ if j < v2 {
-					/*line select.go:84*/ v12 := *_row.At[uint64](v5 + j*64)
-					/*line select.go:84*/ v13 := *_row.At[uint64](v5 + j*64 + 8)
-					/*line select.go:84*/ v14 := *_row.At[uint64](v5 + j*64 + 16)
-					/*line select.go:84*/ v15 := *_row.At[uint64](v5 + j*64 + 24)
-					/*line select.go:84*/ v16 := *_row.At[uint64](v5 + j*64 + 32)
-					/*line select.go:84*/ v17 := *_row.At[uint64](v5 + j*64 + 40)
-					/*line select.go:84*/ v18 := *_row.At[uint64](v5 + j*64 + 48)
-					/*line select.go:84*/ v19 := *_row.At[uint64](v5 + j*64 + 56)
-					/*line select.go:85*/ v20 := _row.Var[uint64](0) | v12*72624976668147840>>56<<0 | v13*72624976668147840>>56<<8 | v14*72624976668147840>>56<<16 | v15*72624976668147840>>56<<24 | v16*72624976668147840>>56<<32 | v17*72624976668147840>>56<<40
-					/*line select.go:85*/ v21 = v20 | v18*72624976668147840>>56<<48 | v19*72624976668147840>>56<<56
+			/*line select.go:80*/ if v11 <= v10 {
+				/*line select.go:80*/ if j < v2 {
+					/*line select.go:81*/ v12 := *_row.At[uint64](v5 + j*64)
+					/*line select.go:81*/ v13 := *_row.At[uint64](v5 + j*64 + 8)
+					/*line select.go:81*/ v14 := *_row.At[uint64](v5 + j*64 + 16)
+					/*line select.go:81*/ v15 := *_row.At[uint64](v5 + j*64 + 24)
+					/*line select.go:81*/ v16 := *_row.At[uint64](v5 + j*64 + 32)
+					/*line select.go:81*/ v17 := *_row.At[uint64](v5 + j*64 + 40)
+					/*line select.go:81*/ v18 := *_row.At[uint64](v5 + j*64 + 48)
+					/*line select.go:81*/ v19 := *_row.At[uint64](v5 + j*64 + 56)
+					/*line select.go:82*/ v20 := _row.Var[uint64](0) | v12*72624976668147840>>56<<0 | v13*72624976668147840>>56<<8 | v14*72624976668147840>>56<<16 | v15*72624976668147840>>56<<24 | v16*72624976668147840>>56<<32 | v17*72624976668147840>>56<<40
+					/*line select.go:82*/ v21 = v20 | v18*72624976668147840>>56<<48 | v19*72624976668147840>>56<<56
 					goto after
 				}
 			}
-			/*line select.go:88*/ v22 := _row.Min(v11, v10)
-			/*line select.go:88*/ v23, v24 = v9, 0
+			/*line select.go:85*/ v22 := _row.Min(v11, v10)
+			/*line select.go:85*/ v23, v24 = v9, 0
 			for {
-				/*line select.go:88*/ if v23 >= v22 {
-					/*line select.go:88*/ v21 = v24
+				/*line select.go:85*/ if v23 >= v22 {
+					/*line select.go:85*/ v21 = v24
 					break
 				}
-				/*line select.go:89*/ if *_row.At[bool](v6 + v23) {
-					/*line select.go:90*/ v25 = v24 | _row.Var[uint64](1)<<uint64(v23&63)
+				/*line select.go:86*/ if *_row.At[bool](v6 + v23) {
+					/*line select.go:87*/ v25 = v24 | _row.Var[uint64](1)<<uint64(v23&63)
 				} else {
-					/*line select.go:90*/ v25 = v24
+					/*line select.go:87*/ v25 = v24
 				}
-				/*line select.go:88*/ v23, v24 = v23+1, v25
+				/*line select.go:85*/ v23, v24 = v23+1, v25
 			}
 		}
 	after:
-		/*line select.go:94*/ *_row.At[uint64](v7 + j*8) = v21
-		/*line select.go:95*/ *_row.At[int](v8 + j*8) = int(uint64(_bits.OnesCount64(v21)))
+		/*line select.go:91*/ *_row.At[uint64](v7 + j*8) = v21
+		/*line select.go:92*/ *_row.At[int](v8 + j*8) = int(uint64(_bits.OnesCount64(v21)))
 	}
 	return j
 }

@@ -45,11 +45,8 @@ func selectAmong[T any](dst *braid.Array[T], count *braid.Array[int], src *braid
 	case dst.Len() < src.Len():
 		return library.Invalid("dst has %d elements, which is fewer than the %d of src", dst.Len(), src.Len())
 	}
-	in, loadSrc := library.Packed(src)
 	out, loadDst, store := library.PartialOutput(dst)
-	if library.Overlap(out, in) {
-		in, loadSrc = library.Saved(in)
-	}
+	in, loadSrc := library.PackedApart(src, out)
 	n := max(library.CeilDiv(src.Len(), maskBits), 1) // so that there is a last end
 	masks, ends := library.Scratch[uint64](n), library.Scratch[int](n)
 	return braid.Seq(

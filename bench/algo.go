@@ -68,7 +68,7 @@ func sorting(s *session) error {
 	if err := s.timeOnce(fmt.Sprintf("sort-uint64-uint32 n=%d", n), algo.SortByKey(wide, keys), reset, arePairs); err != nil {
 		return err
 	}
-	if s.dev.Info().ID == "cpu" {
+	if s.isCPU() {
 		timeSlicesSort(n)
 	}
 	return nil

@@ -269,7 +269,7 @@ package . main embedded
 	file jacobi.go commit=1:33 count=1:36 relax=1:26,29:27,68:28,76:29 start=1:17,19:18,24:19,32:20,33:21
 	file kmeans.go corner=1:20 placePoints=1:15,22:16
 	file lattice.go collide=1:42,27:43,35:44,39:45,56:47,57:49,64:50,68:51,77:52,80:53,89:54,98:56,101:57,104:58,108:59,117:60 cx=1:17 cy=1:18 directions=1:12 equilibrium=1:23,17:24,34:25 omega=1:13 opposite=1:19 pull=1:65,20:66,31:67,35:68 startFluid=1:31,26:32,39:33,55:34,69:35,83:36,87:37 weight=1:20
-	file linalg.go factorEntry=1:106 fillFactor=1:98,32:99,37:100,40:101,45:103
+	file linalg.go factorEntry=1:104 fillFactor=1:96,32:97,37:98,40:99,45:101
 	file matmul.go atOrZero=1:45,20:46,35:47,42:49 entries=1:56 entry=1:53 multiply=1:28,25:29,36:30,41:31,55:32,78:33,101:34,106:35,110:36,131:38,136:40,155:41 side=1:21 textbook=1:13,21:14,26:15,33:16,48:18 tile=1:23
 	file multigrid.go prolong=1:45,20:46,41:47,70:48 residual=1:27,24:28,72:29 restrict=1:35,20:36,29:37,66:38,111:39 smooth=1:20,24:21,29:22,77:23
 	file nbody.go advance=1:18,19:19,24:20,31:21,36:22,61:23,80:24,91:25,110:27,141:28,178:29 body=1:13 softening=1:15
@@ -10300,8 +10300,8 @@ func _fillFactorRow[E float32 | float64](r *_row.State, j, end int) int {
 	v3 := *_row.At[int](r.Args[1].Address)
 	v4 := *_row.At[bool](r.Args[2].Address)
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line linalg.go:98*/ for ; j < end; j++ {
-		/*line linalg.go:103*/ *_row.At[E](v5 + j*_row.Size[E]()) = E(_row.Rounded((v1+_row.If[int](v4, j, v2)+_row.Rounded(_row.If[int](v4, v2, j)*2))%v3*2) - v3 + 2)
+	/*line linalg.go:96*/ for ; j < end; j++ {
+		/*line linalg.go:101*/ *_row.At[E](v5 + j*_row.Size[E]()) = E(_row.Rounded((v1+_row.If[int](v4, j, v2)+_row.Rounded(_row.If[int](v4, v2, j)*2))%v3*2) - v3 + 2)
 	}
 	return j
 }

@@ -95,7 +95,7 @@ func (s *session) againstAnswer(build builder, a answer) (loop, error) {
 // cpuFuses reports whether the device is the CPU, and Go computes x*y + z with one rounding in this build.
 // The product here is just below 1, and becomes 1 if it is rounded first.
 func (s *session) cpuFuses() bool {
-	return s.dev.Info().ID == "cpu" && multiplyAdd(1+0x1p-30, 1-0x1p-30, -1) != 0
+	return s.isCPU() && multiplyAdd(1+0x1p-30, 1-0x1p-30, -1) != 0
 }
 
 //go:noinline
@@ -133,7 +133,7 @@ func (s *session) againstUnoptimised(build builder, n, steps int) (loop, error) 
 // timeAnswers times a simulation at each size that has an answer for this kind of device.
 func (s *session) timeAnswers(build builder, gpu, cpu []answer) error {
 	answers := gpu
-	if s.dev.Info().ID == "cpu" {
+	if s.isCPU() {
 		answers = cpu
 	}
 	for _, a := range answers {

@@ -95,7 +95,7 @@ func timeComplexFFT[C complex64 | complex128](s *session, c fftCase) error {
 
 // timeRealFFT takes float32 on a GPU, and on the CPU float64, which is all that gonum has.
 func timeRealFFT(s *session, c fftCase) error {
-	if s.dev.Info().ID == "cpu" {
+	if s.isCPU() {
 		return timeRealFFTOf[complex128, float64](s, c)
 	}
 	return timeRealFFTOf[complex64, float32](s, c)
@@ -172,7 +172,7 @@ func fourierSum(sample func(i int) complex128, shape, frequency []int) complex12
 // comparesWithGonum reports whether a case is on the CPU and suits gonum, which has one dimension and takes n² steps for a prime.
 func comparesWithGonum(s *session, c fftCase) bool {
 	isPrime := big.NewInt(int64(c.length())).ProbablyPrime(0)
-	return s.dev.Info().ID == "cpu" && len(c.shape) == 1 && !isPrime
+	return s.isCPU() && len(c.shape) == 1 && !isPrime
 }
 
 // timeGonumFFT times the transforms of a batch on one core. Their plan is made already.

@@ -61,8 +61,6 @@ func squareCases(n int) []productCase {
 	}
 }
 
-func (s *session) isCPU() bool { return s.dev.Info().ID == "cpu" }
-
 // libraryProducts times linalg.MatMul, and on the CPU gonum too.
 func libraryProducts(s *session) error {
 	cases := append(squareCases(4096),

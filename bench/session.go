@@ -62,9 +62,11 @@ func (s *session) repeated(op, reset braid.Op, check func() error) (float64, err
 	return us / repeats, err
 }
 
+func (s *session) isCPU() bool { return s.dev.Info().ID == "cpu" }
+
 // scaled chooses a smaller size where the device is the CPU.
 func (s *session) scaled(gpu, cpu int) int {
-	if s.dev.Info().ID == "cpu" {
+	if s.isCPU() {
 		return cpu
 	}
 	return gpu

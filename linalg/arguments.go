@@ -19,7 +19,7 @@ func checkVector[T any](name string, a *braid.Array[T], length int) error {
 	if err := library.Check(name, a); err != nil {
 		return err
 	}
-	if len(withoutOnes(a.Shape())) > 1 || a.Len() != length {
+	if len(library.WithoutOnes(a.Shape())) > 1 || a.Len() != length {
 		return errs.Invalid("%s must be a vector of length %d, and its shape is %s", name, length, library.ShapeOf(a))
 	}
 	return nil
@@ -44,14 +44,10 @@ func checkAlike[T any](x, y *braid.Array[T]) error {
 	if err := library.Check("y", y); err != nil {
 		return err
 	}
-	if !slices.Equal(withoutOnes(x.Shape()), withoutOnes(y.Shape())) {
+	if !slices.Equal(library.WithoutOnes(x.Shape()), library.WithoutOnes(y.Shape())) {
 		return errs.Invalid("x has shape %s and y has shape %s", library.ShapeOf(x), library.ShapeOf(y))
 	}
 	return nil
-}
-
-func withoutOnes(extents []int) []int {
-	return slices.DeleteFunc(extents, func(extent int) bool { return extent == 1 })
 }
 
 func rankOf[T any](a *braid.Array[T]) int { return a.Range().Rank() }
@@ -120,22 +116,6 @@ func addendFor[T any](dst *braid.Array[T], opt Option) *braid.Array[T] {
 		return dst
 	}
 	return nothingOf(dst)
-}
-
-// apart returns an array with the elements of src that shares no memory with dst, and the op that must fill it first.
-func apart[T, U any](src *braid.Array[T], dst *braid.Array[U]) (*braid.Array[T], braid.Op) {
-	if library.Overlap(src, dst) {
-		return library.Saved(src)
-	}
-	return src, braid.Op{}
-}
-
-// packedApart is like apart, and the array has no gaps either.
-func packedApart[T, U any](src *braid.Array[T], dst *braid.Array[U]) (*braid.Array[T], braid.Op) {
-	if library.Overlap(src, dst) {
-		return library.Saved(src)
-	}
-	return library.Packed(src)
 }
 
 // describeShape words some extents, as in "3×4".

@@ -26,7 +26,7 @@ func axpy[T Float](y *braid.Array[T], alpha T, x *braid.Array[T]) braid.Op {
 		return braid.Fail(err)
 	}
 	y, loadY, store := library.InPlace(y)
-	x, loadX := inputOfUpdate(x, y)
+	x, loadX := library.SameOrApart(x, y)
 	return braid.Seq(loadY, loadX, addMultipleOp(elementsOf(y), y, alpha, x), store)
 }
 
@@ -35,17 +35,9 @@ func axpyIndirect[T Float](y, alpha, x *braid.Array[T]) braid.Op {
 		return braid.Fail(err)
 	}
 	y, loadY, store := library.InPlace(y)
-	x, loadX := inputOfUpdate(x, y)
-	alpha, loadAlpha := apart(alpha, y)
+	x, loadX := library.SameOrApart(x, y)
+	alpha, loadAlpha := library.Apart(alpha, y)
 	return braid.Seq(loadY, loadX, loadAlpha, addMultipleIndirectOp(elementsOf(y), y, alpha, x), store)
-}
-
-// inputOfUpdate returns the elements of x for a kernel that reads x[i] and writes y[i], and the op that must come first.
-func inputOfUpdate[T any](x, y *braid.Array[T]) (*braid.Array[T], braid.Op) {
-	if library.Same(x, y) {
-		return y, braid.Op{}
-	}
-	return packedApart(x, y)
 }
 
 //braid:kernel

@@ -40,7 +40,7 @@ var _braidSource = abi.Lazy[*abi.Source]{New: func() *abi.Source {
 	return abi.Unchecked(`
 braid-source 2
 package . linalg unchecked
-	lines axpy.go addMultiple=1:52 addMultipleIndirect=1:55,27:56
+	lines axpy.go addMultiple=1:44 addMultipleIndirect=1:47,27:48
 	lines cgloop.go computeResidual=1:82,33:83,48:84,53:85 divideByDiagonal=1:94,29:95,34:96,41:97,46:98 findLargest=1:67,27:68 inUnits=1:89,19:90 measureCurvature=1:102,28:103 measureRightSide=1:74,32:75,46:76,52:77 stepAndTurn=1:114,27:115,32:116,45:117,60:118 updateResidual=1:107,32:108,47:109,52:110
 	lines cgsteering.go chooseStep=1:106,9:107,20:108,28:109,31:111 isFinite=1:146 judgeIteration=1:117,16:118,27:119,35:120,43:121,49:123,61:124,68:125,73:126,79:127 judgePositive=1:136,12:137,14:138,19:139,21:140,25:141,27:143 judgeRound=1:75,16:76,31:77,39:78,42:80,48:81,50:82,56:83,59:84,63:85,68:86,71:87,80:88,83:89,92:90,95:91,96:92,102:94,117:95,130:96,137:97,143:98,149:99,157:100 report=1:131,13:132 startSolver=1:61,9:62,16:63,28:64,45:65,55:67,63:68,69:69
 	lines csr.go checkedSparseTimesVector=1:86,29:87,44:88,46:89,57:90,61:91,65:92,69:93,88:94,92:96 sparseTimesVector=1:100,29:101,34:102,41:103,53:104,65:106
@@ -6344,10 +6344,10 @@ func _addMultipleRow[E float32 | float64](r *_row.State, j, end int) int {
 	v1 := *_row.At[E](r.Args[1].Address)
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line axpy.go:52*/ for ; j < end; j++ {
-		/*line axpy.go:52*/ v4 := *_row.At[E](v2 + j*_row.Size[E]())
+	/*line axpy.go:44*/ for ; j < end; j++ {
+		/*line axpy.go:44*/ v4 := *_row.At[E](v2 + j*_row.Size[E]())
 		/*line float.go:15*/ v5 := _row.Rounded(v1 * v4)
-		/*line axpy.go:52*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + v5
+		/*line axpy.go:44*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + v5
 	}
 	return j
 }
@@ -6359,11 +6359,11 @@ func _addMultipleIndirectRow[E float32 | float64](r *_row.State, j, end int) int
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line axpy.go:56*/ for ; j < end; j++ {
-		/*line axpy.go:56*/ v4 := *_row.At[E](v1)
-		/*line axpy.go:56*/ v5 := *_row.At[E](v2 + j*_row.Size[E]())
+	/*line axpy.go:48*/ for ; j < end; j++ {
+		/*line axpy.go:48*/ v4 := *_row.At[E](v1)
+		/*line axpy.go:48*/ v5 := *_row.At[E](v2 + j*_row.Size[E]())
 		/*line float.go:15*/ v6 := _row.Rounded(v4 * v5)
-		/*line axpy.go:56*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + v6
+		/*line axpy.go:48*/ *_row.At[E](v3 + j*_row.Size[E]()) = *_row.At[E](v3 + j*_row.Size[E]()) + v6
 	}
 	return j
 }

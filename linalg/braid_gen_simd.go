@@ -133,10 +133,10 @@ func _addMultipleVector(r *_row.State, j, end int) int {
 	bits := math.Float32bits(v1)
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of32(bits)
-		/*line axpy.go:52*/ for ; j <= last; j += 8 {
-			/*line axpy.go:52*/ v4 := _vector.Load(v2+j*4, 0, 0)
+		/*line axpy.go:44*/ for ; j <= last; j += 8 {
+			/*line axpy.go:44*/ v4 := _vector.Load(v2+j*4, 0, 0)
 			/*line float.go:15*/ v5 := _vector.MulF32(w, v4)
-			/*line axpy.go:52*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), v5))
+			/*line axpy.go:44*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), v5))
 		}
 		return j
 	})
@@ -157,10 +157,10 @@ func _addMultipleVector2(r *_row.State, j, end int) int {
 	bits := math.Float64bits(v1)
 	j = _vector.Run(j, func(j int) int {
 		w := _vector.Of64(bits)
-		/*line axpy.go:52*/ for ; j <= last; j += 4 {
-			/*line axpy.go:52*/ v4 := _vector.Load(v2+j*8, 0, 0)
+		/*line axpy.go:44*/ for ; j <= last; j += 4 {
+			/*line axpy.go:44*/ v4 := _vector.Load(v2+j*8, 0, 0)
 			/*line float.go:15*/ v5 := _vector.MulF64(w, v4)
-			/*line axpy.go:52*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), v5))
+			/*line axpy.go:44*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), v5))
 		}
 		return j
 	})
@@ -179,11 +179,11 @@ func _addMultipleIndirectVector(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line axpy.go:56*/ for ; j <= last; j += 8 {
-			/*line axpy.go:56*/ v4 := _vector.Repeat32(v1, 0, 0)
-			/*line axpy.go:56*/ v5 := _vector.Load(v2+j*4, 0, 0)
+		/*line axpy.go:48*/ for ; j <= last; j += 8 {
+			/*line axpy.go:48*/ v4 := _vector.Repeat32(v1, 0, 0)
+			/*line axpy.go:48*/ v5 := _vector.Load(v2+j*4, 0, 0)
 			/*line float.go:15*/ v6 := _vector.MulF32(v4, v5)
-			/*line axpy.go:56*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), v6))
+			/*line axpy.go:48*/ _vector.Store(v3+j*4, 0, 0, _vector.AddF32(_vector.Load(v3, j*4, 0), v6))
 		}
 		return j
 	})
@@ -202,11 +202,11 @@ func _addMultipleIndirectVector2(r *_row.State, j, end int) int {
 		return j
 	}
 	j = _vector.Run(j, func(j int) int {
-		/*line axpy.go:56*/ for ; j <= last; j += 4 {
-			/*line axpy.go:56*/ v4 := _vector.Repeat64(v1, 0, 0)
-			/*line axpy.go:56*/ v5 := _vector.Load(v2+j*8, 0, 0)
+		/*line axpy.go:48*/ for ; j <= last; j += 4 {
+			/*line axpy.go:48*/ v4 := _vector.Repeat64(v1, 0, 0)
+			/*line axpy.go:48*/ v5 := _vector.Load(v2+j*8, 0, 0)
 			/*line float.go:15*/ v6 := _vector.MulF64(v4, v5)
-			/*line axpy.go:56*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), v6))
+			/*line axpy.go:48*/ _vector.Store(v3+j*8, 0, 0, _vector.AddF64(_vector.Load(v3, j*8, 0), v6))
 		}
 		return j
 	})

@@ -25,8 +25,8 @@ const (
 
 // byElements returns the op that computes each element in one loop.
 func (p product[T]) byElements() braid.Op {
-	a, saveA := apart(p.a, p.c)
-	b, saveB := apart(p.b, p.c)
+	a, saveA := library.Apart(p.a, p.c)
+	b, saveB := library.Apart(p.b, p.c)
 	oneSlice := enclosed(p.c)
 	multiply := kernelFor[T](p.Option)(oneSlice.Range(), operandsArrays[T]{sums: oneSlice, a: a, b: b, sliceDepth: p.depth})
 	return braid.Seq(saveA, saveB, multiply)

@@ -33,8 +33,8 @@ func (p product[T]) hasFewRows() bool {
 
 // byFewRows returns the op that reads b where it is.
 func (p product[T]) byFewRows() braid.Op {
-	a, saveA := apart(p.a, p.c)
-	b, saveB := apart(p.b, p.c)
+	a, saveA := library.Apart(p.a, p.c)
+	b, saveB := library.Apart(p.b, p.c)
 	parts := 2 * library.CeilDiv(p.cols, 2*fewRowsCols) // so that even a narrow product has work for two cores
 	width := library.CeilDiv(p.cols, parts)
 	all := indices(p.planes, library.CeilDiv(p.cols, width))

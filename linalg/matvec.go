@@ -31,7 +31,7 @@ func matVec[T Float](y, a, x *braid.Array[T], opt Option) braid.Op {
 	}
 
 	out, store := library.Output(y, library.Overlap(y, a))
-	x, loadX := packedApart(x, out)
+	x, loadX := library.PackedApart(x, out)
 	var loadY braid.Op
 	if opt.accumulate && out != y {
 		loadY = braid.Copy(out, y)

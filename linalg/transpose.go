@@ -47,7 +47,7 @@ func transpose[T any](dst, src *braid.Array[T]) braid.Op {
 		return library.Invalid("dst has shape %s, and the transpose of src has shape %s", library.ShapeOf(dst), describeShape(shape))
 	}
 
-	src, save := apart(src, dst)
+	src, save := library.Apart(src, dst)
 	dst, src = asStack(dst), asStack(src)
 	planes, rows, cols := extentsOf(src)
 	onCPU := transposeTileOp(indices(planes, library.CeilDiv(cols, tileCols), library.CeilDiv(rows, tileRows)), dst, src)

@@ -73,14 +73,11 @@ func scan[T kernel.Number](dst, src *braid.Array[T], count library.Count, inclus
 // scanAs scans valid arrays as the summands that have their bits.
 func scanAs[S summand, T kernel.Number](dst, src *braid.Array[T], count library.Count, inclusive bool) braid.Op {
 	to, from := braid.Reinterpret[S](dst), braid.Reinterpret[S](src)
-	in, loadSrc := library.Packed(from)
 	out, loadDst, store := library.PartialOutput(to)
 	if count.IsAll() { // so none of the old elements remains
 		loadDst = braid.Op{}
 	}
-	if library.Overlap(out, in) && !library.Same(out, in) { // one index would overwrite what another has yet to read
-		in, loadSrc = library.Saved(in)
-	}
+	in, loadSrc := library.SameOrApart(from, out)
 	sums := byRuns(out, in, count, inclusive)
 	if in.Len() > tileThreads { // fewer take only three kernels, which can join a persistent loop
 		sums = library.ByDevice(byTiles(out, in, count, inclusive), sums)

@@ -55,3 +55,18 @@ func (s Site) Wrap(err error) error {
 	file, line := s.position()
 	return &Error{File: file, Line: line, Op: s.resolve().name, Err: err}
 }
+
+// About puts a subject, such as "argument x", before the text of err, which may be nil. An error that has a
+// line of its own, as that of a bad view does, keeps it, since that is where the mistake was made.
+func About(subject string, err error) error {
+	if err == nil {
+		return nil
+	}
+	sited, hasSite := err.(*Error) //nolint:errorlint // as in Wrap
+	if !hasSite {
+		return fmt.Errorf("%s: %w", subject, err)
+	}
+	about := *sited
+	about.Err = About(subject, sited.Err)
+	return &about
+}

@@ -57,6 +57,31 @@ func Packed[T any](a *braid.Array[T]) (packed *braid.Array[T], load braid.Op) {
 	return a, braid.Op{}
 }
 
+// Apart is [Saved] if src shares memory with dst. Otherwise it returns src itself, and an op that does nothing.
+func Apart[T, U any](src *braid.Array[T], dst *braid.Array[U]) (apart *braid.Array[T], load braid.Op) {
+	if Overlap(src, dst) {
+		return Saved(src)
+	}
+	return src, braid.Op{}
+}
+
+// PackedApart is like [Apart], and the array has no gaps either.
+func PackedApart[T, U any](src *braid.Array[T], dst *braid.Array[U]) (packed *braid.Array[T], load braid.Op) {
+	if Overlap(src, dst) {
+		return Saved(src)
+	}
+	return Packed(src)
+}
+
+// SameOrApart is [PackedApart] for an algorithm that reads each element before it writes the one at that
+// position of dst, which has no gaps. So src needs no copy if it is dst itself.
+func SameOrApart[T any](src, dst *braid.Array[T]) (packed *braid.Array[T], load braid.Op) {
+	if Same(src, dst) {
+		return dst, braid.Op{}
+	}
+	return PackedApart(src, dst)
+}
+
 // Output returns an array without gaps for an algorithm to overwrite in place of dst, and the op that
 // then copies it to dst. It is dst itself, unless that has gaps or the algorithm is still to read its memory.
 func Output[T any](dst *braid.Array[T], isInUse bool) (out *braid.Array[T], store braid.Op) {

@@ -14,7 +14,7 @@
 package library
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/errs"
@@ -33,17 +33,7 @@ func ByDevice(onGPU, onCPU braid.Op) braid.Op {
 
 // Check returns an error, which names an argument, if its array is nil, closed or a bad view.
 func Check[T any](name string, a *braid.Array[T]) error {
-	err := insideOf(a).Err()
-	if err == nil {
-		return nil
-	}
-	sited, hasLine := err.(*errs.Error) //nolint:errorlint // an error that merely holds an *Error is a new one
-	if !hasLine {
-		return fmt.Errorf("argument %s: %w", name, err)
-	}
-	about := *sited // a bad view keeps the line that made it
-	about.Err = fmt.Errorf("argument %s: %w", name, sited.Err)
-	return &about
+	return errs.About("argument "+name, insideOf(a).Err())
 }
 
 // CheckOne is [Check] for an array that must have one element.
@@ -64,6 +54,11 @@ func Invalid(format string, args ...any) braid.Op {
 
 // ShapeOf words the extents of an array that has passed [Check], as in "3×4".
 func ShapeOf[T any](a *braid.Array[T]) string { return viewOf(a).Shape() }
+
+// WithoutOnes returns a new slice of the extents that are not 1. A vector has at most one.
+func WithoutOnes(extents []int) []int {
+	return slices.DeleteFunc(slices.Clone(extents), func(extent int) bool { return extent == 1 })
+}
 
 // CeilDiv returns a/b rounded up, for a that is not negative and b that is positive.
 func CeilDiv(a, b int) int { return (a + b - 1) / b }

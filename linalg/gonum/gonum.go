@@ -86,7 +86,7 @@ func GetVec(ctx context.Context, s *braid.Stream, a *braid.Array[float64]) (*mat
 	switch {
 	case err != nil:
 		return nil, err
-	case len(withoutOnes(a.Shape())) > 1:
+	case len(library.WithoutOnes(a.Shape())) > 1:
 		return nil, errs.Caller().Wrap(errs.Invalid("an array of shape %s is not a vector", library.ShapeOf(a)))
 	case len(data) == 0:
 		return new(mat.VecDense), nil

@@ -4,7 +4,6 @@ package gonum
 
 import (
 	"reflect"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -70,8 +69,4 @@ func (s storage) span() []float64 {
 		return nil
 	}
 	return s.data[:(s.rows-1)*s.stride+s.cols]
-}
-
-func withoutOnes(extents []int) []int {
-	return slices.DeleteFunc(slices.Clone(extents), func(extent int) bool { return extent == 1 })
 }

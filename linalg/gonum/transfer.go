@@ -60,7 +60,7 @@ func checkTransfer(name string, a *braid.Array[float64], m mat.Matrix) error {
 	}
 	rows, cols := m.Dims()
 	areEmpty := a.Len() == 0 && rows*cols == 0
-	if !areEmpty && !slices.Equal(withoutOnes(a.Shape()), withoutOnes([]int{rows, cols})) {
+	if !areEmpty && !slices.Equal(library.WithoutOnes(a.Shape()), library.WithoutOnes([]int{rows, cols})) {
 		return errs.Invalid("the array has shape %s, and the matrix is %d×%d", library.ShapeOf(a), rows, cols)
 	}
 	return nil
